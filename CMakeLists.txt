@@ -16,3 +16,4 @@ enable_testing()
 include(cmake/testing.cmake)
 
 add_subdirectory(ir)
+add_subdirectory(cli)
