@@ -33,4 +33,7 @@ template <class Items> std::string join(const Items& items, std::string_view sep
   return join(items, separator, [](const auto& item) { return item; });
 }
 
+/// Whether a byte of UTF-8 belongs to the character before it, and so starts no column.
+constexpr bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
+
 } // namespace sparsec
