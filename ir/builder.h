@@ -106,9 +106,13 @@ public:
   void fail(std::string message, const Vals& numbers = {});
 
   // The host side.
+  /// Runs `body` with the insertion point on the host, before the statement or launch that is being built.
+  void on_host(const std::function<void()>& body);
+  /// Whether the value comes from outside the statement or launch that is being built.
+  bool is_on_host(Val value) const;
   Val alloc(Scalar element, Val count);
-  void free(Val allocation) { create(Opcode::Free, {allocation}, {}); }
-  void clear(Val pointer, Val count) { create(Opcode::Zero, {pointer, count}, {}); }
+  void free(Val allocation) { create(Opcode::Free, {allocation}, Types{}); }
+  void clear(Val pointer, Val count) { create(Opcode::Zero, {pointer, count}, Types{}); }
   Val fetch(Val pointer, Val index) { return create_one(Opcode::Fetch, {pointer, index}, pointer.scalar()); }
   Vals memo(Val tensor, std::string key, const Vals& parameters, const std::function<Vals()>& body);
   void map(Val count, std::string purpose, const std::function<void(Val)>& body);
@@ -124,7 +128,7 @@ public:
   Val thread_id() { return create_one(Opcode::ThreadId, {}, Scalar::I32); }
   Val block_id(int axis = 0) { return create_one(Opcode::BlockId, {}, Scalar::I32, {{"axis", axis}}); }
   Val grid_size(int axis = 0) { return create_one(Opcode::GridSize, {}, Scalar::I32, {{"axis", axis}}); }
-  void barrier() { create(Opcode::Barrier, {}, {}); }
+  void barrier() { create(Opcode::Barrier, {}, Types{}); }
   Val shuffle(Val value, Val lane, Val width);
   Val shuffle_xor(Val value, Val distance);
   Val any(Val condition) { return create_one(Opcode::Any, {condition}, Scalar::Bool); }
@@ -136,7 +140,7 @@ private:
     std::unordered_multimap<size_t, Op*> reusable;
   };
 
-  size_t scope_for(Opcode code, const Vals& operands) const;
+  size_t host_scope() const;
   Vals results_of(const Op& op);
 
   std::vector<Scope> scopes;
@@ -145,6 +149,8 @@ private:
 /// The types of what region `n` of the op yields, for ops whose results are just those.
 Types yielded_types(const Op& op, size_t n = 0);
 Types types_of(const Vals& values);
+Vals joined(Vals first, const Vals& second);
+Vals slice(const Vals& values, size_t from, size_t count = SIZE_MAX);
 
 // Operators. A C++ integer takes the type of the other operand. `&`, `|` and `!` serve bools too.
 #define SPARSEC_OPERATOR(op, code, first, second)                                                                      \

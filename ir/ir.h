@@ -1,5 +1,6 @@
 // The SSA IR: a module holds ops, an op holds regions, and a region is one block of ops with arguments.
 #pragma once
+#include <array>
 #include <complex>
 #include <map>
 #include <memory>

@@ -32,7 +32,10 @@ public:
   RegionSpec region_like(const Region& region);
 
 private:
+  friend Module clone(const Module& module);
+
   Hook hook;
+  bool foreign = false; // the constants belong to another module
   const Rewriter* outer = nullptr;
   std::unordered_map<const Value*, Value*> bound;
 };

@@ -1,0 +1,32 @@
+// The table of targets.
+#include "ir/target.h"
+
+namespace sparsec::ir {
+namespace {
+
+constexpr Target cpu(std::string_view name, int vector_bytes) { return {name, Family::Cpu, 1, vector_bytes, 0}; }
+constexpr Target nvidia(std::string_view name) { return {name, Family::Nvidia, 32, 16, 48 << 10}; }
+constexpr Target amd(std::string_view name, int warp_size) { return {name, Family::Amd, warp_size, 16, 64 << 10}; }
+
+constexpr Target targets[] = {
+#ifdef __x86_64__
+    cpu("cpu", 32),   cpu("x86-64", 16), cpu("x86-64-v3", 32), cpu("x86-64-v4", 64),
+#else
+    cpu("cpu", 16),
+#endif
+    nvidia("sm_75"),  nvidia("sm_80"),   nvidia("sm_86"),      nvidia("sm_87"),      nvidia("sm_89"),
+    nvidia("sm_90"),  nvidia("sm_90a"),  nvidia("sm_100"),     nvidia("sm_100a"),    nvidia("sm_103"),
+    nvidia("sm_110"), nvidia("sm_120"),  amd("gfx90a", 64),    amd("gfx942", 64),    amd("gfx1100", 32),
+};
+
+} // namespace
+
+std::span<const Target> all_targets() { return targets; }
+
+const Target* find_target(std::string_view name) {
+  for (const Target& target : targets)
+    if (target.name == name) return &target;
+  return nullptr;
+}
+
+} // namespace sparsec::ir
