@@ -17,3 +17,4 @@ include(cmake/testing.cmake)
 
 add_subdirectory(ir)
 add_subdirectory(cli)
+add_subdirectory(tests/ir)
