@@ -16,5 +16,6 @@ enable_testing()
 include(cmake/testing.cmake)
 
 add_subdirectory(ir)
+add_subdirectory(backends)
 add_subdirectory(cli)
 add_subdirectory(tests/ir)

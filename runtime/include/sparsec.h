@@ -98,6 +98,14 @@ typedef struct sparsec_memory_usage {
   size_t cached;       // free in the pool
 } sparsec_memory_usage;
 
+/// Complex scalar inputs, which kernels take by value.
+typedef struct sparsec_c64 {
+  float re, im;
+} sparsec_c64;
+typedef struct sparsec_c128 {
+  double re, im;
+} sparsec_c128;
+
 typedef struct sparsec_context sparsec_context;
 typedef struct sparsec_tensor sparsec_tensor;
 
