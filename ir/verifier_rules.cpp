@@ -5,59 +5,18 @@
 
 #include "ir/target.h"
 #include "ir/verifier_signature.h"
+#include "ir/verifier_types.h"
 
 namespace sparsec::ir {
 namespace {
 
-using enum Scalar;
+using namespace type_classes;
 using Types = std::vector<Type>;
 
 constexpr int64_t most_threads = 1024;
 constexpr int64_t most_local_bytes = int64_t{1} << 24;
 
-bool is_scalar(const Type& t) { return t.is_number() && !t.is_vector(); }
-bool has_integers(const Type& t) { return t.is_number() && is_integer(t.scalar); }
-bool has_floats(const Type& t) { return t.is_number() && (t.scalar == F32 || t.scalar == F64); }
-bool has_complex(const Type& t) { return t.is_number() && is_complex(t.scalar); }
-bool has_bools(const Type& t) { return t.is_number() && t.scalar == Bool; }
-bool has_reals(const Type& t) { return has_integers(t) || has_floats(t); }
-bool is_global(const Type& t) { return t.is_pointer() && t.space == Space::Global; }
-bool points_to(const Type& t, Scalar a, Scalar b) { return is_global(t) && (t.scalar == a || t.scalar == b); }
 int bytes_of(const Type& t) { return t.is_pointer() ? 8 : byte_size(t.scalar) * t.lanes; }
-
-#define SPARSEC_TYPE_CLASS(id, name, condition)                                                                        \
-  constexpr TypeClass id {                                                                                             \
-    name, []([[maybe_unused]] const Type& t) { return condition; }                                                     \
-  }
-SPARSEC_TYPE_CLASS(anything, "a value", true);
-SPARSEC_TYPE_CLASS(a_number, "a number", t.is_number());
-SPARSEC_TYPE_CLASS(a_scalar, "a scalar", is_scalar(t));
-SPARSEC_TYPE_CLASS(a_vector, "a vector", t.is_vector());
-SPARSEC_TYPE_CLASS(a_bool, "a bool", has_bools(t));
-SPARSEC_TYPE_CLASS(an_integer, "an integer", has_integers(t));
-SPARSEC_TYPE_CLASS(an_index, "a scalar integer", is_scalar(t) && has_integers(t));
-SPARSEC_TYPE_CLASS(a_position, "i32 or i64", t == I32 || t == I64);
-SPARSEC_TYPE_CLASS(a_lane_mask, "u32 or u64", t == U32 || t == U64);
-SPARSEC_TYPE_CLASS(some_bits, "a bool or an integer", has_bools(t) || has_integers(t));
-SPARSEC_TYPE_CLASS(a_float, "f32 or f64", has_floats(t));
-SPARSEC_TYPE_CLASS(a_complex, "a complex number", has_complex(t));
-SPARSEC_TYPE_CLASS(an_inexact, "f32, f64 or a complex number", has_floats(t) || has_complex(t));
-SPARSEC_TYPE_CLASS(a_real, "an integer, f32 or f64", has_reals(t));
-SPARSEC_TYPE_CLASS(a_computed, "an integer, f32, f64 or a complex number", has_reals(t) || has_complex(t));
-SPARSEC_TYPE_CLASS(a_comparable, "a pointer, or a number other than f16 and bf16",
-                   t.is_pointer() || has_bools(t) || has_reals(t) || has_complex(t));
-SPARSEC_TYPE_CLASS(a_datum, "a number or a pointer", !t.is_tensor());
-SPARSEC_TYPE_CLASS(a_parameter, "a number or a global pointer", t.is_number() || is_global(t));
-SPARSEC_TYPE_CLASS(a_memo_result, "i64 or a global pointer", t == I64 || is_global(t));
-SPARSEC_TYPE_CLASS(a_pointer, "a pointer", t.is_pointer());
-SPARSEC_TYPE_CLASS(a_global, "a global pointer", is_global(t));
-SPARSEC_TYPE_CLASS(a_local, "a shared or private pointer", t.is_pointer() && !is_global(t));
-SPARSEC_TYPE_CLASS(some_integers, "a global pointer to integers", is_global(t) && is_integer(t.scalar));
-SPARSEC_TYPE_CLASS(some_keys, "ptr<u32> or ptr<u64>", points_to(t, U32, U64));
-SPARSEC_TYPE_CLASS(some_payloads, "ptr<i32> or ptr<i64>", points_to(t, I32, I64));
-SPARSEC_TYPE_CLASS(a_tensor, "a tensor", t.is_tensor());
-SPARSEC_TYPE_CLASS(a_scalar_or_tensor, "a scalar or a tensor", is_scalar(t) || t.is_tensor());
-#undef SPARSEC_TYPE_CLASS
 
 /// What a statement reads from a tensor or gives to it.
 Scalar element_of(const Type& tensor) { return tensor.scalar == Pattern ? Bool : tensor.scalar; }
@@ -536,16 +495,17 @@ private:
   Place place;
 };
 
+constexpr void (Rules::* rule_of[])() = {
+#define SPARSEC_OP(name, spelling, rule, regions, traits) &Rules::rule,
+#include "ir/ops.def"
+#undef SPARSEC_OP
+};
+
 } // namespace
 
 void check_rule(const Module& module, const Op& op, Place place) {
   Rules rules(module, op, place);
-  switch (op.code) {
-#define SPARSEC_OP(name, spelling, rule, regions, traits)                                                              \
-  case Opcode::name: rules.rule(); break;
-#include "ir/ops.def" // NOLINT(bugprone-branch-clone): ops share rules
-#undef SPARSEC_OP
-  }
+  (rules.*rule_of[static_cast<size_t>(op.code)])();
   rules.end();
 }
 

@@ -16,7 +16,8 @@ using enum Opcode;
 namespace {
 
 /// Holds every integer, f32 and f64 exactly.
-using Number = __float128;
+using Number = long double;
+static_assert(std::numeric_limits<Number>::digits >= 64);
 
 template <class Visit> Number with_type(Scalar scalar, const Visit& visit) {
   switch (scalar) {
@@ -36,7 +37,7 @@ template <class Visit> Number with_type(Scalar scalar, const Visit& visit) {
 
 template <class T> T on_integers(Opcode code, T a, T b) {
   constexpr int width = 8 * sizeof(T);
-  __int128 x = a, y = b; // no overflow here, and the cast back wraps
+  auto x = static_cast<__int128>(Number(a)), y = static_cast<__int128>(Number(b)); // the cast back wraps
   auto bits = static_cast<std::make_unsigned_t<T>>(a);
   switch (code) {
   case Add: return T(x + y);
