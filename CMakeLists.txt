@@ -17,5 +17,6 @@ include(cmake/testing.cmake)
 
 add_subdirectory(ir)
 add_subdirectory(backends)
+add_subdirectory(runtime)
 add_subdirectory(cli)
 add_subdirectory(tests/ir)
