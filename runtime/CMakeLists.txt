@@ -17,8 +17,5 @@ set_target_properties(sparsec_runtime sparsec_runtime_shared PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-<<<<<<< Updated upstream
-=======
 
 add_subdirectory(sim)
->>>>>>> Stashed changes
