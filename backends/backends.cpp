@@ -4,7 +4,6 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/Linker/Linker.h>
 
-#include "backends/c_names.h"
 #include "backends/host_object.h"
 #include "backends/linker.h"
 #include "backends/math_library.h"
@@ -62,41 +61,37 @@ std::string compile_for_gpu(const ir::Module& source, Output output) {
   llvm::LLVMContext context;
   Compilation device(context, machine_for(target), Effort::Full);
   const auto emitter = (target.family == ir::Family::Nvidia ? nvptx_emitter : amdgpu_emitter)(device.unit, target);
-  for (const ir::Op* kernel : symbols(source, ir::Opcode::Kernel)) {
-    const std::string name = kernel->attributes.text("name");
-    if (!is_c_identifier(name))
-      throw Failure{kernel->location,
-                    concat("'", name, "' cannot name a GPU kernel: use ASCII letters, digits and '_'")};
-    emitter->emit(*kernel);
-  }
+  for (const ir::Op* kernel : symbols(source, ir::Opcode::Kernel)) emitter->emit(*kernel);
   device.complete();
   tidy_for_gpu(*device.module, device.generator);
   return output == Output::CodeObject ? link_code_object(device.write(output)) : device.write(output);
 }
 
-/// Compiles the kernels apart, since their math and optimizations are their own, and moves them into `host`.
-std::vector<llvm::Function*> add_host_kernels(Compilation& host, const ir::Module& source) {
-  const ir::Target& target = target_of(source);
-  const bool simulated = target.is_gpu();
-  Compilation kernels(host.unit.context(), machine_for(simulated ? native_cpu_target() : target), Effort::Full);
-  const auto emitter = (simulated ? simulator_emitter : cpu_emitter)(kernels.unit, target);
-  std::vector<std::string> names;
-  for (const ir::Op* kernel : symbols(source, ir::Opcode::Kernel))
-    names.emplace_back(emitter->emit(*kernel)->getName());
-  kernels.complete();
-  if (!simulated) optimize_for_cpu(*kernels.module, kernels.generator);
-
-  if (llvm::Linker::linkModules(*host.module, std::move(kernels.module))) throw Failure{{}, "cannot link the kernels"};
-  std::vector<llvm::Function*> entries;
-  for (const std::string& name : names) {
-    entries.push_back(host.module->getFunction(name));
-    entries.back()->setLinkage(llvm::GlobalValue::InternalLinkage);
+/// The kernels of a CPU or simulated variant. They are a module apart, since their processor and their optimizations
+/// are not those of host code.
+std::unique_ptr<llvm::Module> compile_host_kernels(const Unit& host, Variant& variant) {
+  const ir::Target& target = *variant.target;
+  Compilation kernels(host.context(), machine_for(variant.simulated ? native_cpu_target() : target), Effort::Full);
+  const auto emitter = (variant.simulated ? simulator_emitter : cpu_emitter)(kernels.unit, target);
+  for (const ir::Op* kernel : symbols(*variant.module, ir::Opcode::Kernel)) {
+    const llvm::Function* entry = emitter->emit(*kernel);
+    if (host.module.getFunction(entry->getName())) throw Failure{{}, concat(target.name, " is given twice")};
+    variant.kernels.push_back(
+        llvm::Function::Create(entry->getFunctionType(), entry->getLinkage(), entry->getName(), host.module));
   }
-  // Their copies of the math library must not answer the calls of code for another processor.
-  for (llvm::Function& function : *host.module)
-    if (function.getName().starts_with("_Z") || function.getName().starts_with("sparsec.remainder"))
-      function.setName(concat(target.name, '.', function.getName().str()));
-  return entries;
+  kernels.complete();
+  if (!variant.simulated) optimize_for_cpu(*kernels.module, kernels.generator);
+  return std::move(kernels.module);
+}
+
+void absorb(llvm::Module& host, std::unique_ptr<llvm::Module> kernels) {
+  const auto hide = [](llvm::Module& linked, const llvm::StringSet<>& arrived) {
+    for (const auto& entry : arrived)
+      if (llvm::Function* function = linked.getFunction(entry.getKey()); function && !function->isDeclaration())
+        function->setLinkage(llvm::GlobalValue::InternalLinkage);
+  };
+  if (llvm::Linker::linkModules(host, std::move(kernels), llvm::Linker::None, hide))
+    throw Failure{{}, "cannot link the kernels"};
 }
 
 std::string compile_for_host(std::span<const ir::Module> modules, const Options& options, Interface interface,
@@ -106,15 +101,17 @@ std::string compile_for_host(std::span<const ir::Module> modules, const Options&
   llvm::LLVMContext context;
   Compilation host(context, baseline_machine(), has_cpu_kernels ? Effort::Full : Effort::Least);
   std::vector<Variant> variants;
+  std::vector<std::unique_ptr<llvm::Module>> kernels;
   for (const ir::Module& module : modules) {
     const ir::Target& target = target_of(module);
     Variant& variant = variants.emplace_back(Variant{&module, &target, options.simulate && target.is_gpu()});
-    if (!target.is_gpu() || variant.simulated) variant.kernels = add_host_kernels(host, module);
+    if (!target.is_gpu() || variant.simulated) kernels.push_back(compile_host_kernels(host.unit, variant));
     else
       variant.image = compile_for_gpu(module, target.family == ir::Family::Nvidia ? Output::Ptx : Output::CodeObject);
   }
   emit_exports(host.unit, variants, interface);
   host.complete();
+  for (auto& module : kernels) absorb(*host.module, std::move(module));
   return host.write(output);
 }
 

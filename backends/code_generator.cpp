@@ -46,6 +46,30 @@ void collect_error(const llvm::DiagnosticInfo* diagnostic, void* errors) {
   diagnostic->print(printer);
 }
 
+/// The optional passes of the NVPTX back end. ptxas does their work again, and some would undo the schedule: they sink
+/// loads, or trade address arithmetic for registers.
+constexpr llvm::StringLiteral left_to_ptxas =
+    "sroa nvptx-tag-invariant-loads separate-const-offset-from-gep speculative-execution slsr early-cse "
+    "nary-reassociate "
+    "canon-freeze loop-reduce mergeicmps expand-memcmp consthoist replace-with-veclib partially-inline-libcalls "
+    "load-store-vectorizer nvptx-ir-peephole codegenprepare objc-arc-contract early-tailduplication opt-phis "
+    "stack-coloring early-machinelicm machine-cse machine-sink peephole-opt register-coalescer machine-scheduler "
+    "stack-slot-coloring branch-folder block-placement";
+
+class SelectedPasses final : public llvm::legacy::PassManager {
+public:
+  explicit SelectedPasses(llvm::StringRef skipped) : skipped(skipped) {}
+
+  void add(llvm::Pass* pass) override {
+    const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
+    if (info && !skipped.empty() && llvm::is_contained(llvm::split(skipped, ' '), info->getPassArgument())) delete pass;
+    else PassManager::add(pass);
+  }
+
+private:
+  llvm::StringRef skipped;
+};
+
 } // namespace
 
 std::unique_lock<std::mutex> lock_llvm_globals() {
@@ -78,7 +102,7 @@ std::string CodeGenerator::generate(llvm::Module& module, File file) {
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   {
-    llvm::legacy::PassManager passes;
+    SelectedPasses passes(generator->getTargetTriple().isNVPTX() ? left_to_ptxas : llvm::StringRef());
     const auto type = file == File::Object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
     if (generator->addPassesToEmitFile(passes, stream, nullptr, type)) errors = "no such kind of file for this target";
     else passes.run(module);

@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/Utils/BypassSlowDivision.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/UnrollLoop.h>
 
@@ -42,6 +43,12 @@ void inline_math(llvm::Module& module) {
   }
 }
 
+/// Most 64-bit divisions are of indices that fit in 32 bits, where dividing is several times cheaper.
+void bypass_wide_divisions(llvm::Function& function) {
+  const llvm::DenseMap<unsigned, unsigned> widths = {{64, 32}};
+  for (llvm::BasicBlock& block : llvm::make_early_inc_range(function)) llvm::bypassSlowDivision(&block, widths);
+}
+
 bool needs_restructuring(const llvm::Instruction& instruction) {
   if (llvm::isa<llvm::AllocaInst>(instruction)) return true;
   llvm::MDNode* loop = instruction.getMetadata(llvm::LLVMContext::MD_loop);
@@ -62,6 +69,8 @@ void tidy_for_gpu(llvm::Module& module, const CodeGenerator& generator) {
   };
   if (llvm::any_of(module, has_work))
     run_pipeline(module, generator, "function(loop-unroll<O2>,early-cse,sroa<preserve-cfg>)");
+  // The AMDGPU back end does this by itself.
+  if (module.getTargetTriple().isNVPTX()) llvm::for_each(module, bypass_wide_divisions);
 }
 
 } // namespace sparsec::backends

@@ -26,24 +26,13 @@ Value* divide(Builder& b, Opcode code, bool is_signed, Value* dividend, Value* d
   return b.CreateSelect(by_zero, like(dividend, 0), quotient);
 }
 
-/// Instruction selection sees one block at a time, and finds a widening multiply only if the extensions are in it.
-Value* extended_here(Builder& b, Value* value) {
-  const auto* cast = llvm::dyn_cast<llvm::CastInst>(value);
-  if (!cast || !llvm::isa<llvm::ZExtInst, llvm::SExtInst>(cast) || cast->getParent() == b.GetInsertBlock())
-    return value;
-  return b.Insert(cast->clone());
-}
-
 Value* integer_op(Builder& b, Opcode code, bool is_signed, Operands x) {
   using namespace llvm::Intrinsic;
   const auto shift_count = [&] { return b.CreateAnd(x[1], x[1]->getType()->getScalarSizeInBits() - 1); };
   switch (code) {
   case Opcode::Add: return b.CreateAdd(x[0], x[1]);
   case Opcode::Sub: return b.CreateSub(x[0], x[1]);
-  case Opcode::Mul: {
-    Value* left = extended_here(b, x[0]);
-    return b.CreateMul(left, extended_here(b, x[1]));
-  }
+  case Opcode::Mul: return b.CreateMul(x[0], x[1]);
   case Opcode::Div:
   case Opcode::Rem: return divide(b, code, is_signed, x[0], x[1]);
   case Opcode::Neg: return b.CreateNeg(x[0]);

@@ -10,6 +10,8 @@ public:
   virtual ~FunctionEmitter() = default;
 
 protected:
+  /// Emits any op, and gives its results.
+  virtual Values emit_op(const ir::Op& op);
   /// Emits an op that is neither arithmetic nor control flow, and gives its results.
   virtual Values emit_other(const ir::Op& op) = 0;
   /// Advances a counted loop: gives the next index, and whether the body runs for it.
@@ -40,7 +42,6 @@ protected:
 private:
   using Phis = llvm::SmallVector<llvm::PHINode*, 4>;
 
-  Values emit_op(const ir::Op& op);
   Values emit_for(const ir::Op& op);
   Values emit_while(const ir::Op& op);
   Phis begin_phis(llvm::ArrayRef<llvm::Value*> incoming, llvm::BasicBlock* from);

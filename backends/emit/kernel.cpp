@@ -94,7 +94,9 @@ KernelEmitter::Access KernelEmitter::access(const ir::Op& op, const ir::Type& ty
   if (const auto* known = llvm::dyn_cast<llvm::Constant>(mask); known && known->isAllOnesValue()) mask = nullptr;
   if (mask && mask->getType()->isVectorTy() && target.is_gpu()) refuse(op, "with a vector mask on a GPU");
   const int bytes = ir::byte_size(type.scalar) * type.lanes;
-  const int aligned_to = op.attributes.has("aligned") ? bytes & -bytes : ir::byte_size(ir::real_part(type.scalar));
+  // A CPU moves unaligned vectors with the same instructions, and a GPU needs no more than its widest load.
+  const int aligned_to = op.attributes.has("aligned") && target.is_gpu() ? std::min(bytes & -bytes, target.vector_bytes)
+                                                                         : ir::byte_size(ir::real_part(type.scalar));
   // Under a false mask the index may be anything.
   const auto flags = mask ? llvm::GEPNoWrapFlags::none() : llvm::GEPNoWrapFlags::noUnsignedSignedWrap();
   return {.op = op,

@@ -15,7 +15,7 @@ struct Pieces {
   int count, bytes, word_bytes, registers;
 
   Pieces(int total_bytes, int alignment, int element_bytes)
-      : count(total_bytes / std::min(alignment, 16)), bytes(total_bytes / count),
+      : count(total_bytes / alignment), bytes(total_bytes / count),
         word_bytes(std::min(bytes, std::max(element_bytes, 4))), registers(bytes / word_bytes) {}
 
   /// PTX has no register narrower than 16 bits.
@@ -44,6 +44,36 @@ private:
     if (const int64_t blocks = kernel.attributes.integer("min_blocks"))
       function->addFnAttr("nvvm.minctasm", concat(blocks));
     return function;
+  }
+
+  Values emit_op(const ir::Op& op) override {
+    if (op.code == ir::Opcode::Mul && unit.type(op.result()->type)->isIntegerTy(64))
+      if (Value* product = widening_product(operand(op, 0), operand(op, 1))) return {product};
+    return KernelEmitter::emit_op(op);
+  }
+
+  /// The i32 that was extended to give this i64, if there is one.
+  Value* narrow(Value* wide, bool is_signed) {
+    if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(wide)) {
+      const bool fits = is_signed ? known->getValue().isSignedIntN(32) : known->getValue().isIntN(32);
+      return fits ? b.CreateTrunc(wide, b.getInt32Ty()) : nullptr;
+    }
+    const auto* cast = llvm::dyn_cast<llvm::CastInst>(wide);
+    const auto extension = is_signed ? llvm::Instruction::SExt : llvm::Instruction::ZExt;
+    return cast && cast->getOpcode() == extension && cast->getSrcTy()->isIntegerTy(32) ? cast->getOperand(0) : nullptr;
+  }
+
+  // One instruction with the addition that follows, where a 64-bit product takes four. LLVM misses it if an operand
+  // was extended in another block, or by its load.
+  Value* widening_product(Value* x, Value* y) {
+    for (const bool is_signed : {false, true}) {
+      Value *narrow_x = narrow(x, is_signed), *narrow_y = narrow(y, is_signed);
+      if (!narrow_x || !narrow_y) continue;
+      auto* type = llvm::FunctionType::get(b.getInt64Ty(), {b.getInt32Ty(), b.getInt32Ty()}, false);
+      const char* text = is_signed ? "mul.wide.s32 $0, $1, $2;" : "mul.wide.u32 $0, $1, $2;";
+      return b.CreateCall(llvm::InlineAsm::get(type, text, "=l,r,r", /*hasSideEffects=*/false), {narrow_x, narrow_y});
+    }
+    return nullptr;
   }
 
   Value* thread_id() override { return b.CreateIntrinsic(intrinsic::nvvm_read_ptx_sreg_tid_x, {}); }
