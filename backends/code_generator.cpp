@@ -48,7 +48,7 @@ void collect_error(const llvm::DiagnosticInfo* diagnostic, void* errors) {
 
 /// The optional passes of the NVPTX back end. ptxas does their work again, and some would undo the schedule: they sink
 /// loads, or trade address arithmetic for registers.
-constexpr llvm::StringLiteral left_to_ptxas =
+constexpr llvm::StringRef left_to_ptxas =
     "sroa nvptx-tag-invariant-loads separate-const-offset-from-gep speculative-execution slsr early-cse "
     "nary-reassociate "
     "canon-freeze loop-reduce mergeicmps expand-memcmp consthoist replace-with-veclib partially-inline-libcalls "
