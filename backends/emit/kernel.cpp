@@ -2,6 +2,9 @@
 #include "backends/emit/kernel.h"
 
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+#include "backends/emit/arithmetic.h"
 
 namespace sparsec::backends {
 namespace {
@@ -10,23 +13,24 @@ using ir::Opcode;
 using llvm::Value;
 
 constexpr int local_alignment = 16;
+constexpr llvm::AtomicOrdering relaxed = llvm::AtomicOrdering::Monotonic;
 
-llvm::AtomicRMWInst::BinOp atomic_operation(llvm::StringRef kind, ir::Scalar scalar) {
-  using Rmw = llvm::AtomicRMWInst;
-  if (ir::is_complex(scalar)) return Rmw::BAD_BINOP;
-  if (kind == "exchange") return Rmw::Xchg;
-  llvm::StringSwitch<Rmw::BinOp> cases(kind);
-  if (ir::is_float(scalar)) {
-    if (ir::byte_size(scalar) == 2) return Rmw::BAD_BINOP;
-    return cases.Case("add", Rmw::FAdd).Case("min", Rmw::FMinimum).Case("max", Rmw::FMaximum).Default(Rmw::BAD_BINOP);
-  }
-  return cases.Case("add", scalar == ir::Scalar::Bool ? Rmw::Or : Rmw::Add)
-      .Case("min", ir::is_signed(scalar) ? Rmw::Min : Rmw::UMin)
-      .Case("max", ir::is_signed(scalar) ? Rmw::Max : Rmw::UMax)
+using Rmw = llvm::AtomicRMWInst;
+
+Rmw::BinOp atomic_operation(llvm::StringRef kind, ir::Scalar scalar) {
+  const bool is_float = ir::is_float(scalar), is_signed = ir::is_signed(scalar);
+  return llvm::StringSwitch<Rmw::BinOp>(kind)
+      .Case("add", is_float ? Rmw::FAdd : Rmw::Add)
+      .Case("min", is_float    ? Rmw::FMinimum
+                   : is_signed ? Rmw::Min
+                               : Rmw::UMin)
+      .Case("max", is_float    ? Rmw::FMaximum
+                   : is_signed ? Rmw::Max
+                               : Rmw::UMax)
       .Case("and", Rmw::And)
       .Case("or", Rmw::Or)
       .Case("xor", Rmw::Xor)
-      .Default(Rmw::BAD_BINOP);
+      .Default(Rmw::Xchg);
 }
 
 } // namespace
@@ -130,20 +134,36 @@ void KernelEmitter::store(const Access& access, Value* value) {
   choose(access.mask ? access.mask : b.getTrue(), perform, [] { return Values{}; });
 }
 
-Value* KernelEmitter::atomic(const Access& access, llvm::AtomicRMWInst::BinOp operation, Value* value) {
-  before_access(access);
-  return b.CreateAtomicRMW(operation, access.address, value, access.alignment, llvm::AtomicOrdering::Monotonic);
+Value* KernelEmitter::emit_atomic(const ir::Op& op) {
+  if (op.operands[0]->type.space == ir::Space::Private) refuse(op, "on a private array");
+  const ir::Scalar scalar = op.result()->type.scalar;
+  const Rmw::BinOp operation = atomic_operation(op.attributes.text("kind"), scalar);
+  const Access place = access(op, scalar, b.getTrue());
+  before_access(place);
+  if (Rmw::isFPOperation(operation) && place.bytes == 2) return update_narrow_float(place, operation);
+  Rmw* update = b.CreateAtomicRMW(operation, place.address, operand(op, 2), place.alignment, relaxed, atomic_scope());
+  annotate(*update);
+  return update;
 }
 
-Value* KernelEmitter::emit_atomic(const ir::Op& op) {
-  const ir::Type& type = op.operands[2]->type;
-  const std::string kind = op.attributes.text("kind");
-  const auto operation = atomic_operation(kind, type.scalar);
-  if (operation == llvm::AtomicRMWInst::BAD_BINOP || type.is_vector())
-    refuse(op, concat("of kind '", kind, "' on ", ir::spelling(type)));
-  if (op.operands[0]->type.space == ir::Space::Private) refuse(op, "on a private array");
-  Value* value = to_memory(b, operand(op, 2));
-  return from_memory(b, atomic(access(op, type, b.getTrue()), operation, value), type);
+// Computes in f32, like all arithmetic on f16 and bf16, and retries until no other thread came between.
+Value* KernelEmitter::update_narrow_float(const Access& place, Rmw::BinOp operation) {
+  const ir::Scalar scalar = place.op.result()->type.scalar;
+  Value* term = emit_conversion(unit, b, operand(place.op, 2), scalar, ir::Scalar::F32);
+  llvm::BasicBlock *before = b.GetInsertBlock(), *attempt = new_block(), *done = new_block();
+  b.CreateBr(attempt);
+  enter(attempt);
+  llvm::PHINode* guess = b.CreatePHI(place.type, 2);
+  Value* updated =
+      llvm::buildAtomicRMWValue(operation, b, emit_conversion(unit, b, guess, scalar, ir::Scalar::F32), term);
+  Value* outcome =
+      b.CreateAtomicCmpXchg(place.address, guess, emit_conversion(unit, b, updated, ir::Scalar::F32, scalar),
+                            place.alignment, relaxed, relaxed, atomic_scope());
+  guess->addIncoming(b.getInt16(0), before);
+  guess->addIncoming(b.CreateExtractValue(outcome, 0), attempt);
+  b.CreateCondBr(b.CreateExtractValue(outcome, 1), done, attempt);
+  enter(done);
+  return guess;
 }
 
 Value* KernelEmitter::emit_local(const ir::Op& op) {
@@ -185,7 +205,6 @@ Value* KernelEmitter::source_lane(const ir::Op& shuffle) {
 
 Value* KernelEmitter::emit_shuffle(const ir::Op& op) {
   Value* value = operand(op, 0);
-  if (!op.result()->type.is_number()) refuse(op, "of a pointer");
   Values words = to_words(to_memory(b, value), 32);
   for (Value*& word : words) word = shuffle_word(op, word);
   return from_memory(b, from_words(words, unit.memory_type(op.result()->type)), op.result()->type);

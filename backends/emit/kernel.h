@@ -46,7 +46,9 @@ protected:
   /// By default a mask is a branch.
   virtual llvm::Value* load(const Access& access);
   virtual void store(const Access& access, llvm::Value* value);
-  virtual llvm::Value* atomic(const Access& access, llvm::AtomicRMWInst::BinOp operation, llvm::Value* value);
+  /// The threads of one device.
+  virtual llvm::SyncScope::ID atomic_scope() { return llvm::SyncScope::System; }
+  virtual void annotate(llvm::AtomicRMWInst&) {}
   /// Runs just before an access that is not masked off.
   virtual void before_access(const Access&) {}
   /// What a load gives where its mask is false.
@@ -72,6 +74,7 @@ private:
   llvm::Value* address(const ir::Op& op, llvm::GEPNoWrapFlags flags = llvm::GEPNoWrapFlags::none());
   Access access(const ir::Op& op, const ir::Type& type, llvm::Value* mask);
   llvm::Value* emit_atomic(const ir::Op& op);
+  llvm::Value* update_narrow_float(const Access& place, llvm::AtomicRMWInst::BinOp operation);
   llvm::Value* emit_local(const ir::Op& op);
   llvm::Value* emit_shuffle(const ir::Op& op);
 

@@ -60,14 +60,11 @@ private:
     return b.CreateIntrinsic(intrinsic::amdgcn_ds_bpermute, {b.CreateShl(source_lane(op), 2), word});
   }
 
-  Value* atomic(const Access& access, llvm::AtomicRMWInst::BinOp operation, Value* value) override {
-    llvm::AtomicRMWInst* update =
-        b.CreateAtomicRMW(operation, access.address, value, access.alignment, llvm::AtomicOrdering::Monotonic,
-                          b.getContext().getOrInsertSyncScopeID("agent"));
-    // Without these promises a float addition is a compare-and-swap loop.
+  llvm::SyncScope::ID atomic_scope() override { return b.getContext().getOrInsertSyncScopeID("agent"); }
+  // Without these promises a float addition is a compare-and-swap loop.
+  void annotate(llvm::AtomicRMWInst& update) override {
     for (const char* promise : {"amdgpu.no.fine.grained.memory", "amdgpu.ignore.denormal.mode"})
-      update->setMetadata(promise, llvm::MDNode::get(b.getContext(), {}));
-    return update;
+      update.setMetadata(promise, llvm::MDNode::get(b.getContext(), {}));
   }
 };
 

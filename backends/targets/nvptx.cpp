@@ -187,11 +187,7 @@ private:
     }
   }
 
-  Value* atomic(const Access& access, llvm::AtomicRMWInst::BinOp operation, Value* value) override {
-    return b.CreateAtomicRMW(operation, access.address, value, access.alignment, llvm::AtomicOrdering::Monotonic,
-                             b.getContext().getOrInsertSyncScopeID("device"));
-  }
-
+  llvm::SyncScope::ID atomic_scope() override { return b.getContext().getOrInsertSyncScopeID("device"); }
   void prefetch(Value* address) override { assembly(b.getVoidTy(), "prefetch.global.L2 [$0];", "l", address); }
 };
 

@@ -84,19 +84,24 @@ TEST_CASE("atomics from every block of a grid meet") {
     std::vector<int32_t> integers = {0, 100, -100, 0};
     std::vector<double> reals = {0.5, 0};
     std::vector<uint8_t> bytes = {0, 0, 0, 0};
-    run(target, {integers, reals, bytes}, {.blocks = 5, .slices = 3}, [](Builder& b, const Vals& p) {
-      const Val number = b.block_id(1) * b.grid_size(0) + b.block_id(0);
-      b.atomic("add", p[0], b.i32(0), b.grid_size(1));
-      b.atomic("min", p[0], b.i32(1), number - 7);
-      b.atomic("max", p[0], b.i32(2), number - 7);
-      b.atomic("or", p[0], b.i32(3), 1 << number);
-      b.atomic("add", p[1], b.i32(0), number.to(Scalar::F64));
-      b.atomic("max", p[1], b.i32(1), number.to(Scalar::F64));
-      b.atomic("max", p[2], b.i32(1), (number * 15).to(Scalar::U8));
-    });
+    std::vector<uint16_t> halves = {0, 0};
+    run(target, {integers, reals, bytes, {halves, Scalar::F16}}, {.blocks = 5, .slices = 3},
+        [](Builder& b, const Vals& p) {
+          const Val number = b.block_id(1) * b.grid_size(0) + b.block_id(0);
+          b.atomic("add", p[0], b.i32(0), b.grid_size(1));
+          b.atomic("min", p[0], b.i32(1), number - 7);
+          b.atomic("max", p[0], b.i32(2), number - 7);
+          b.atomic("or", p[0], b.i32(3), 1 << number);
+          b.atomic("add", p[1], b.i32(0), number.to(Scalar::F64));
+          b.atomic("max", p[1], b.i32(1), number.to(Scalar::F64));
+          b.atomic("max", p[2], b.i32(1), (number * 15).to(Scalar::U8));
+          b.atomic("add", p[3], b.i32(0), b.real(Scalar::F16, 1));
+          b.atomic("min", p[3], b.i32(1), (number - 2).to(Scalar::F16));
+        });
     CHECK(integers == std::vector<int32_t>{45, -7, 7, 0x7fff});
     CHECK(reals == std::vector<double>{105.5, 14});
     CHECK(bytes == std::vector<uint8_t>{0, 210, 0, 0});
+    CHECK(halves == std::vector<uint16_t>{0x4b80, 0xc000}); // 15 and -2
   }
 }
 
