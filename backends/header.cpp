@@ -34,7 +34,7 @@ std::vector<std::string> c_parameter_names(std::vector<std::string> names) {
   std::set<std::string> taken = {"context"};
   for (std::string& name : names) {
     if (!is_c_identifier(name)) name = "parameter";
-    if (is_reserved_in_c(name)) name = is_reserved_in_c(name + '_') ? "parameter" : name + '_';
+    if (is_reserved_in_c(name)) name = is_reserved_in_c(concat(name, '_')) ? "parameter" : concat(name, '_');
     while (!taken.insert(name).second) name += '_';
   }
   return names;

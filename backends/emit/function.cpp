@@ -106,7 +106,7 @@ Values FunctionEmitter::choose(Value* condition, llvm::function_ref<Values()> ye
 Values FunctionEmitter::emit_for(const ir::Op& op) {
   const bool is_signed = ir::is_signed(op.operands[0]->type.scalar);
   Value *low = operand(op, 0), *high = operand(op, 1), *step = operand(op, 2);
-  const Values initial = values(std::span(op.operands).subspan(3));
+  Values initial = values(std::span(op.operands).subspan(3));
   const auto loop = [&] {
     BasicBlock *before = b.GetInsertBlock(), *body = new_block();
     b.CreateBr(body);
