@@ -1,5 +1,7 @@
 // A pass of the radix sort on a CPU. Each task counts the digits in its share of the keys. From the counts of all
-// tasks, each then works out where its own keys of each digit go, and moves them there in order.
+// tasks, each then works out where its own keys of each digit go, and moves them there in order. Keys
+// leave through a small buffer for each digit, since hundreds of streams of single writes evict each other from the
+// cache, above all when they lie a power of two apart.
 #include "passes/schedule/sort_pass.h"
 
 namespace sparsec::passes {
@@ -8,6 +10,7 @@ namespace {
 using namespace ir;
 
 constexpr int64_t shortest_share = int64_t{1} << 14; // pays for waking a thread
+constexpr int batch = 16;                            // keys in a digit's buffer
 
 class CpuPass {
 public:
@@ -28,19 +31,24 @@ private:
   Val task() { return resize(b.block_id(), Scalar::I64); }
   void for_each_digit(const std::function<void(Val)>& body) { b.for_(b.i64(0), digits, b.i64(1), body); }
 
-  /// Calls `body` with each position of the task's share, its key, and its digit's counter before it is incremented.
-  void count_share(Val counters, const std::function<void(Val, Val, Val)>& body = {}) {
+  /// Calls `body` with each position of the task's share, its key, its digit, and the earlier keys with that digit.
+  void count_share(Val counters, const std::function<void(Val, Val, Val, Val)>& body = {}) {
     Val begin = task() * share;
     b.for_(begin, min(begin + share, pass.count), b.i64(1), [&](Val at) {
       Val key = pass.from.keys[at], digit = resize(pass.digit_of(key), Scalar::I64), counter = b.load(counters, digit);
       b.store(counters, digit, counter + 1);
-      if (body) body(at, key, counter);
+      if (body) body(at, key, digit, counter);
     });
   }
 
+  Val zeroed_counters() {
+    Val counters = b.local(Scalar::I64, most_digits, Space::Private);
+    for_each_digit([&](Val digit) { b.store(counters, digit, b.i64(0)); });
+    return counters;
+  }
+
   void count_digits() {
-    Val own = b.local(Scalar::I64, most_digits, Space::Private);
-    for_each_digit([&](Val digit) { b.store(own, digit, b.i64(0)); });
+    Val own = zeroed_counters();
     count_share(own);
     Val column = b.offset(counts, task());
     for_each_digit([&](Val digit) {
@@ -49,18 +57,37 @@ private:
     });
   }
 
-  void move_keys() {
-    Val next = b.local(Scalar::I64, most_digits, Space::Private).named("next"), own = task();
+  /// Where the task's first key of each digit goes.
+  Val first_places() {
+    Val places = b.local(Scalar::I64, most_digits, Space::Private).named("places"), own = task();
     b.for_(b.i64(0), digits, b.i64(1), {b.i64(0)}, [&](Val digit, const Vals& lower) {
       Val row = b.offset(counts, digit * tasks);
       return b.for_(b.i64(0), tasks, b.i64(1), lower, [&](Val other, const Vals& before) {
-        b.store(next, digit, before[0], {.mask = other == own});
+        b.store(places, digit, before[0], {.mask = other == own});
         return Vals{before[0] + row[other]};
       });
     });
-    count_share(next, [&](Val at, Val key, Val place) {
-      b.store(pass.to.keys, place, key);
-      b.store(pass.to.payloads, place, pass.from.payloads[at]);
+    return places;
+  }
+
+  void move_keys() {
+    Val places = first_places(), seen = zeroed_counters();
+    KeyedArrays buffers{b.local(pass.to.keys.scalar(), most_digits * batch, Space::Private),
+                        b.local(pass.to.payloads.scalar(), most_digits * batch, Space::Private)};
+    auto flush = [&](Val digit, Val slot, Val rank, int lanes) {
+      Val at = digit * batch + slot, place = b.load(places, digit) + rank;
+      b.store(pass.to.keys, place, b.load(buffers.keys, at, {.lanes = lanes}));
+      b.store(pass.to.payloads, place, b.load(buffers.payloads, at, {.lanes = lanes}));
+    };
+    count_share(seen, [&](Val at, Val key, Val digit, Val rank) {
+      Val slot = rank & (batch - 1), buffered = digit * batch + slot;
+      b.store(buffers.keys, buffered, key);
+      b.store(buffers.payloads, buffered, pass.from.payloads[at]);
+      b.if_(slot == batch - 1, [&] { flush(digit, b.i64(0), rank - (batch - 1), batch); });
+    });
+    for_each_digit([&](Val digit) {
+      Val end = b.load(seen, digit);
+      b.for_(end & -batch, end, b.i64(1), [&](Val rank) { flush(digit, rank & (batch - 1), rank, 1); });
     });
   }
 

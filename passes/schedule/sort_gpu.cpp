@@ -2,8 +2,8 @@
 //
 // The first counts the digits of each tile, and the second scans each digit's counts over the tiles. The third sorts a
 // tile in shared memory and writes each run of one digit to its place, so that the writes coalesce. Keys are ranked by
-// warp votes, one for each bit of the digit (Ashkiani et al., "GPU Multisplit", 2016). A single tile needs only the
-// third launch.
+// warp votes, one for each bit of the digit (Ashkiani et al., "GPU Multisplit", 2016). A few tiles do without the
+// second launch, and a single tile without the first too.
 #include <algorithm>
 
 #include "passes/schedule/scan_block.h"
@@ -19,6 +19,7 @@ constexpr int threads = scan_threads;
 constexpr int most_items = 8;      // keys that a thread keeps in registers
 constexpr int in_tile_bits = 16;   // a count within a tile is a u16
 constexpr int resident_blocks = 2; // so that one block loads while another ranks
+constexpr int few_tiles = 16;      // whose counts a thread adds up sooner than a launch starts
 static_assert(threads >= most_digits && threads * most_items < 1 << in_tile_bits);
 
 /// As many keys and payloads for each thread as fit in shared memory beside the tables of `move_keys`.
@@ -39,10 +40,8 @@ public:
     has_several_tiles = tiles > 1;
     Val digits = b.select(has_several_tiles, resize(pass.digits(), I64), b.i64(0));
     counts = b.alloc(I64, digits * (tiles + 1)).named("counts");
-    b.if_(has_several_tiles, [&] {
-      b.launch({tiles, threads}, "sort: count digits", [&] { count_digits(); });
-      b.launch({digits, threads}, "sort: scan counts", [&] { scan_counts(); });
-    });
+    b.if_(has_several_tiles, [&] { b.launch({tiles, threads}, "sort: count digits", [&] { count_digits(); }); });
+    b.if_(tiles > few_tiles, [&] { b.launch({digits, threads}, "sort: scan counts", [&] { scan_counts(); }); });
     b.launch({.blocks = tiles, .threads = threads, .min_blocks = resident_blocks}, "sort: move keys",
              [&] { move_keys(); });
     b.free(counts);
@@ -138,16 +137,22 @@ private:
     return ranks;
   }
 
+  /// The keys with this digit in the tiles before `tile`, and in all tiles.
+  Vals count_in_tiles(Val digit, const Tile& tile) {
+    Val row = row_of(digit);
+    auto look_up = [&] { return Vals{row[tile.number], row[tiles]}; };
+    auto add_up = [&] {
+      return b.for_(b.i64(0), tiles, b.i64(1), Vals(2, b.i64(0)), [&](Val other, const Vals& sums) {
+        return Vals{b.select(other == tile.number, sums[1], sums[0]), sums[1] + row[other]};
+      });
+    };
+    return b.choose(tiles > few_tiles, look_up, add_up);
+  }
+
   /// A thread for each digit turns the warps' counts into sums over lower warps, and finds the digit's places.
   Places place_digits(const Tile& tile, Val tile_counts) {
     Val digit = b.thread_id(), is_digit = digit < pass.digits(), is_counted = is_digit & has_several_tiles;
-    Vals counted = b.choose(
-        is_counted,
-        [&] {
-          Val row = row_of(digit);
-          return Vals{row[tile.number], row[tiles]};
-        },
-        [&] { return Vals(2, b.i64(0)); });
+    Vals counted = b.choose(is_counted, [&] { return count_in_tiles(digit, tile); }, [&] { return Vals(2, b.i64(0)); });
     Val in_lower_tiles = counted[0], in_all_tiles = counted[1];
 
     Val end = b.select(is_digit, b.i32(threads / target.warp_size * most_digits), b.i32(0));
