@@ -21,8 +21,8 @@ double waited_seconds(const Call& call) {
 /// Of 51 runs, or as many as a tenth of a second takes, but three unless they are very slow.
 double median_seconds(const Call& call, double first) {
   std::vector<double> times{first};
-  for (double spent = first; times.size() < 51 && spent < (times.size() < 3 ? 1 : 0.1); spent += times.back())
-    times.push_back(waited_seconds(call));
+  double spent = first;
+  while (times.size() < 51 && spent < (times.size() < 3 ? 1 : 0.1)) spent += times.emplace_back(waited_seconds(call));
   std::sort(times.begin(), times.end());
   return times[(times.size() - 1) / 2];
 }

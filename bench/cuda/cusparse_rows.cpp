@@ -75,7 +75,7 @@ std::shared_ptr<cusparseDnMatDescr> describe_dense(const Problem& problem, const
 
 /// A routine's three entry points differ only in their last argument; `call(entry point, last)` supplies the others.
 template <class Invoke, class Size, class Preprocess, class Compute>
-Contender preprocessed(Invoke call, Size size, Preprocess preprocess, Compute compute) {
+Contender preprocessed(const Invoke& call, Size size, Preprocess preprocess, Compute compute) {
   size_t bytes = 0;
   check(call(size, &bytes));
   const Buffer buffer(bytes);
