@@ -7,10 +7,11 @@ enum { GPU_ALIGNMENT = 16 };
 bool sparsec_array_borrow(sparsec_context* context, Array* array, const void* caller, size_t alignment,
                           const char* what) {
   if (array->bytes == 0) return true;
-  if (!caller) return sparsec_raise(context, SPARSEC_INVALID_ARGUMENT, "the array of %s is null", what);
+  if (!caller)
+    return sparsec_raise(context, SPARSEC_INVALID_ARGUMENT, "cannot create a tensor: the array of %s is null", what);
   if ((uintptr_t)caller % alignment)
-    return sparsec_raise(context, SPARSEC_INVALID_ARGUMENT, "the array of %s is not aligned to %zu bytes", what,
-                         alignment);
+    return sparsec_raise(context, SPARSEC_INVALID_ARGUMENT,
+                         "cannot create a tensor: the array of %s is not aligned to %zu bytes", what, alignment);
   array->caller = (void*)caller;
   array->on_host = !context->device->holds(context, caller);
   array->staged = array->on_host || (context->device->kind != SPARSEC_DEVICE_CPU && (uintptr_t)caller % GPU_ALIGNMENT);
