@@ -33,7 +33,7 @@ TEST_CASE("a kernel's fault is reported once") {
 
 TEST_CASE("scratch is aligned, and never handed out twice at once") {
   on_every_device([](Session& s) {
-    CHECK(s.call({}, [&] {
+    auto churn = [&] {
       std::map<char*, int64_t> live;
       uint32_t random = 1;
       for (int step = 0; step < 300; ++step) {
@@ -45,7 +45,8 @@ TEST_CASE("scratch is aligned, and never handed out twice at once") {
         REQUIRE(live.emplace(pointer, bytes).second);
         if (live.size() > 8) sparsec_abi_free(s, live.extract(std::next(live.begin(), step % 8)).key());
       }
-    }) == "");
+    };
+    CHECK(s.call({}, churn) == "");
     CHECK(s.call({}, [&] { sparsec_abi_alloc(s, INT64_MAX, 8); }).starts_with("out of memory"));
     CHECK(s.call({}, [&] { sparsec_abi_alloc(s, int64_t{1} << 60, 1); }).starts_with("out of memory"));
     CHECK(sparsec_trim(s) == SPARSEC_OK);

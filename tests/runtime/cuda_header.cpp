@@ -31,8 +31,8 @@ template <typename Function> constexpr Function* of_type = nullptr;
 } // namespace
 
 TEST_CASE("driver signatures are those of cuda.h") {
-#define CHECK_ENTRY(field, symbol, parameters)                                                                         \
-  CHECK(same_signature(of_type<decltype(symbol)>, of_type<int parameters>));
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a parameter list
+#define CHECK_ENTRY(field, symbol, list) CHECK(same_signature(of_type<decltype(symbol)>, of_type<int list>));
 #define CHECK_COMMON(field, cuda, hip, parameters) CHECK_ENTRY(field, cuda, parameters)
   SPARSEC_DRIVER_COMMON(CHECK_COMMON)
   SPARSEC_DRIVER_CUDA(CHECK_ENTRY)

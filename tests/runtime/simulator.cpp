@@ -55,14 +55,15 @@ TEST_CASE("a block sums with shuffles, shared memory and a barrier") {
       std::iota(numbers.begin(), numbers.end(), -100);
       for (size_t i = 0; i < numbers.size(); ++i) expected[i / 1024] += numbers[i];
       int32_t *in = s.upload(numbers), *out = s.upload({0, 0, 0});
-      CHECK(simulate(s, {1024, 3, warp_size}, [&](int thread, int block) {
-              uint32_t sum = global(in + block * 1024 + thread);
-              int lane = thread % warp_size;
-              for (int d = warp_size / 2; d; d /= 2) sum += sparsec_sim_shuffle(sum, lane ^ d, "shuffle.sk:1");
-              if (lane == 0) write(thread / warp_size, sum);
-              barrier();
-              for (int warp = 0; thread == 0 && warp < 1024 / warp_size; ++warp) global(out + block) += read(warp);
-            }) == "");
+      auto sum_block = [&](int thread, int block) {
+        uint32_t sum = global(in + block * 1024 + thread);
+        int lane = thread % warp_size;
+        for (int d = warp_size / 2; d; d /= 2) sum += sparsec_sim_shuffle(sum, lane ^ d, "shuffle.sk:1");
+        if (lane == 0) write(thread / warp_size, sum);
+        barrier();
+        for (int warp = 0; thread == 0 && warp < 1024 / warp_size; ++warp) global(out + block) += read(warp);
+      };
+      CHECK(simulate(s, {1024, 3, warp_size}, sum_block) == "");
       CHECK(s.download(out, 3) == expected);
     }
 }
@@ -234,12 +235,13 @@ TEST_CASE("a launch must be within the target's limits") {
 TEST_CASE("sectors show whether lanes read neighbours") {
   Session s(SPARSEC_DEVICE_SIM, {.count_sectors = 1});
   int32_t* array = s.upload(Ints(1024));
-  CHECK(simulate(s, {}, [&](int thread, int) {
-          for (int i = 0; i < 3; ++i) {
-            global(array + i * 64 + thread, SPARSEC_SIM_READ, "together");
-            global(array + thread * 16 + i, SPARSEC_SIM_READ, "apart");
-          }
-        }) == "");
+  auto read_both_ways = [&](int thread, int) {
+    for (int i = 0; i < 3; ++i) {
+      global(array + i * 64 + thread, SPARSEC_SIM_READ, "together");
+      global(array + thread * 16 + i, SPARSEC_SIM_READ, "apart");
+    }
+  };
+  CHECK(simulate(s, {}, read_both_ways) == "");
   size_t count = 0;
   const sparsec_sim_site_traffic* sites = sparsec_sim_traffic(s, &count);
   REQUIRE(count == 2);

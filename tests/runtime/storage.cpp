@@ -129,7 +129,7 @@ TEST_CASE("a loop that moves a temporary into an inout ends in the caller's arra
     for (int rounds = 0; rounds < 4; ++rounds) {
       Ints values = {1, 2};
       sparsec_tensor* x = s.vector(values);
-      CHECK(s.call({{"x", SPARSEC_ROLE_INOUT, vector_type, x}}, [&] {
+      auto loop = [&] {
         sparsec_tensor* next = sparsec_abi_temporary(s, &vector_type);
         int64_t size = 2;
         for (int round = 0; round < rounds; ++round) {
@@ -137,7 +137,8 @@ TEST_CASE("a loop that moves a temporary into an inout ends in the caller's arra
           s.launch_scale(sparsec_abi_values(next), sparsec_abi_values(x), 2, size);
           sparsec_abi_move(s, x, next);
         }
-      }) == "");
+      };
+      CHECK(s.call({{"x", SPARSEC_ROLE_INOUT, vector_type, x}}, loop) == "");
       CHECK(values == Ints{1 << rounds, 2 << rounds});
     }
   });
