@@ -164,6 +164,8 @@ Val simplify_select(Val condition, Val yes, Val no) {
   auto repeats = [&](Val arm) { return arm.value->is(Select) && operand_of(arm, 0).same(condition); };
   if (repeats(yes)) return b.select(condition, operand_of(yes, 1), no);
   if (repeats(no)) return b.select(condition, yes, operand_of(no, 2));
+  if (const Op* reduce = yes.value->op; yes.value->is(Reduce) && condition.value == reduce->result(0))
+    if (yes.value->index == 1 && no.same(identity_of(b, reduce->region(1)))) return yes;
   if (yes.type() != condition.type()) return {};
   if (no.is(0) || no.same(condition)) return condition & yes;
   if (yes.is(1) || yes.same(condition)) return condition | no;
@@ -199,6 +201,7 @@ Val simplify_exact(Opcode code, Val a, Val b, const Type& result) {
   case Add:
     if (b.is(0)) return a;
     if (b.known() && a.value->is(Add) && operand_of(a, 1).known()) return operand_of(a, 0) + (operand_of(a, 1) + b);
+    if (b.value->is(Sub) && operand_of(b, 1).same(a)) return operand_of(b, 0);
     return a.value->is(Sub) && operand_of(a, 1).same(b) ? operand_of(a, 0) : Val{};
   case Sub:
     if (a.same(b)) return builder.zero(result);
@@ -213,8 +216,10 @@ Val simplify_exact(Opcode code, Val a, Val b, const Type& result) {
   case And:
   case Or: return simplify_lattice(code, a, b);
   case Not: return a.value->is(Not) ? operand_of(a, 0) : Val{};
-  case Min:
-  case Max: return a.same(b) ? a : Val{};
+  case Max:
+    if (a.value->is(Size) && b.is(0)) return a;
+    [[fallthrough]];
+  case Min: return a.same(b) ? a : Val{};
   case Eq:
   case Le: return a.same(b) ? builder.integer(result, 1) : Val{};
   case Ne:
@@ -236,6 +241,25 @@ Constant normalized(Scalar scalar, Constant value) {
   }
   const Scalar part = real_part(scalar);
   return fraction({rounded(part, value.number.real()), is_complex(scalar) ? rounded(part, value.number.imag()) : 0});
+}
+
+Val identity_of(Builder& b, const Region& combine) {
+  const Op* op = combine.arguments.size() == 2 ? combine.yielded()[0]->op : nullptr;
+  auto is_argument = [&](const Value* operand) { return operand->region == &combine; };
+  if (!op || op->operands.size() != 2 || op->operands[0] == op->operands[1] ||
+      !std::ranges::all_of(op->operands, is_argument))
+    return {};
+  const Type type = op->result()->type;
+  switch (op->code) {
+  case Add:
+  case Or:
+  case Xor: return b.zero(type);
+  case Mul: return is_complex(type.scalar) ? Val{} : b.integer(type, 1); // 1 times an infinite complex number is NaN
+  case And: return b.integer(type, -1);
+  case Min: return b.real(type, INFINITY);
+  case Max: return b.real(type, -INFINITY);
+  default: return {};
+  }
 }
 
 Val fold(Builder& b, Opcode code, const Vals& operands, const Type& result, const Attributes& attributes) {

@@ -104,6 +104,8 @@ Vals Rewriter::operator()(std::span<Value* const> old) const {
   return values;
 }
 
+bool Rewriter::is_bound(const Value* old) const { return bound.contains(old) || (outer && outer->is_bound(old)); }
+
 void Rewriter::bind_results(const Op& op, const Vals& replacements) {
   for (size_t n = 0; n < op.results.size(); ++n) bind(op.result(n), replacements[n].named(op.result(n)->name));
 }

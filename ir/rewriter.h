@@ -17,6 +17,7 @@ public:
   Val operator()(Value* old) const;
   Vals operator()(std::span<Value* const> old) const;
   void bind(const Value* old, Val replacement) { bound[old] = replacement.value; }
+  bool is_bound(const Value* old) const;
   void bind_results(const Op& op, const Vals& replacements);
 
   /// A rewriter that sees this one's bindings and adds its own, for copying a region more than once.

@@ -133,6 +133,7 @@ public:
   void declared() {
     in_host_code();
     results.take(tensor_and_sizes());
+    flag("uninitialized");
     const Value& parameter = *op.operands[0];
     require(parameter.region && parameter.region->parent->code == Opcode::Func, "needs a parameter of the func");
     std::vector<std::string> roles = parameter.region->parent->attributes.list("roles");
@@ -143,6 +144,7 @@ public:
   void blank() {
     in_host_code();
     operands.take(I64, results.take(a_tensor).format->rank);
+    flag("uninitialized");
   }
 
   void assign() {
