@@ -2,10 +2,13 @@ add_library(sparsec_passes STATIC
   indexing.cpp
   pipeline.cpp
   runner.cpp
+  assembly/entries.cpp
+  assembly/expand.cpp
+  assembly/pack.cpp
+  assembly/plan_assembly.cpp
   device/expand_complex.cpp
   device/outline_kernels.cpp
   loops/accumulators.cpp
-  loops/assembly.cpp
   loops/check_format.cpp
   loops/dense_result.cpp
   loops/enumeration.cpp
@@ -14,6 +17,7 @@ add_library(sparsec_passes STATIC
   loops/plan_loops.cpp
   loops/shared_pattern.cpp
   loops/storage.cpp
+  loops/sweep_warning.cpp
   loops/view.cpp
   schedule/anatomy.cpp
   schedule/cpu_fold.cpp

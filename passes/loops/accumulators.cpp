@@ -12,7 +12,7 @@ Accumulators::Accumulators(Site& site, const std::vector<const Op*>& reductions,
   for (const Op* reduce : reductions) {
     const Val identity = identity_of(b, reduce->region(1));
     const bool needs_presence =
-        is_used(reduce->result(), site.statement.body()) && !(is_present_if_any && is_present_if_any(*reduce));
+        !reduce->results.empty() && is_used(reduce->result(), site.statement.body()) && !(is_present_if_any && is_present_if_any(*reduce));
     parts.push_back({reduce, needs_presence || !identity.exists(), identity.exists(), identities.size()});
     if (parts.back().flagged) identities.push_back(b.boolean(false));
     for (const Value* term : Loop{*reduce}.values()) identities.push_back(identity.exists() ? identity : b.zero(term->type));
@@ -53,6 +53,8 @@ Vals Accumulators::absorb(const Vals& so_far, Evaluator& at, Val owned) const {
   const Vals next = term(at, owned);
   return site.b.select(next[0], combine(so_far, slice(next, 1)), so_far);
 }
+
+Vals Accumulators::holding(const Vals& values) const { return joined(Vals(parts[0].flagged, site.b.boolean(true)), values); }
 
 RegionSpec Accumulators::combiner() const {
   return {types_of(joined(identities, identities)),

@@ -7,6 +7,7 @@ namespace sparsec::passes {
 
 class Accumulators {
 public:
+  /// A `scatter` counts as a reduction without results.
   /// The loops bind the first reduction's indices. Where `is_present_if_any` holds, the caller knows the presence.
   Accumulators(Site& site, const std::vector<const Op*>& reductions,
                const std::function<bool(const Op&)>& is_present_if_any = {});
@@ -17,6 +18,9 @@ public:
   Vals term(Evaluator& at, Val owned) const;
   Vals combine(const Vals& a, const Vals& b) const;
   Vals absorb(const Vals& so_far, Evaluator& at, Val owned) const;
+  /// The accumulators that hold just these values of the only reduction, and back.
+  Vals holding(const Vals& values) const;
+  Vals values_in(const Vals& folded) const { return parts[0].values(folded); }
   /// `combine` as a region of a primitive.
   RegionSpec combiner() const;
   /// `any` says whether the loops had a point.
@@ -28,7 +32,7 @@ private:
     bool flagged, has_identity;
     size_t first; // its place among the accumulators, where the flag comes before the values
 
-    Vals values(const Vals& all) const { return slice(all, first + flagged, reduce->results.size() - 1); }
+    Vals values(const Vals& all) const { return slice(all, first + flagged, Loop{*reduce}.values().size()); }
   };
 
   Site& site;

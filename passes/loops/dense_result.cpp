@@ -1,7 +1,6 @@
 // Plans an assignment to dense tensors. With no reduction it is a map. Otherwise the first loop of the reductions
 // becomes the entries of a segmented fold, one index that their sparse operands lack becomes its lanes, and the
 // other indices number the segments.
-#include "ir/text.h"
 #include "passes/loops/accumulators.h"
 #include "passes/loops/enumeration.h"
 #include "passes/loops/statements.h"
@@ -36,19 +35,17 @@ void store_point(Evaluator& at) {
   const Value* first = statement.destinations()[0];
   const Vals subscripts = at(statement.subscripts());
   const Val present = at(statement.present());
-  Val inside = site.b.boolean(true);
+  Vals unproved = subscripts;
   for (size_t d = 0; d < subscripts.size(); ++d)
-    if (!spans(statement.subscripts()[d], first, int(d)))
-      inside = inside & (subscripts[d].to(Scalar::U64) < site.storage(first).sizes[d].to(Scalar::U64));
+    if (spans(statement.subscripts()[d], first, int(d))) unproved[d] = {};
+  const Val inside = site.storage(first).contains(unproved);
   const Vals values = at(statement.values());
   for (size_t n = 0; n < values.size(); ++n) {
     const Storage& storage = site.storage(statement.destinations()[n]);
     const Val position = storage.locate(subscripts, inside).first;
     site.b.store(storage.values, position, values[n], {.mask = present & inside});
   }
-  site.b.if_(present & !inside, [&] {
-    site.b.fail(concat("line ", statement.op.location.line, ": a subscript of ", quoted_name(first), " is out of range"));
-  });
+  site.b.if_(present & !inside, [&] { site.b.fail(site.out_of_range()); });
 }
 
 class RowFold {

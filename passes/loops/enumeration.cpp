@@ -84,10 +84,10 @@ Span Enumeration::candidates_in(Evaluator& evaluator, size_t nest, size_t n) con
   if (!step.condition) return {b.i64(0), product(b, sweep_extents(evaluator, step))};
   const Read read{*step.condition->op};
   const Vals key = key_of(evaluator, step);
-  Val valid = b.boolean(true);
+  Vals unproved = key;
   for (const int d : step.keys)
-    if (!is_constant(read.valid(), 1) && !spans(read.subscripts()[d], read.tensor(), d))
-      valid = valid & (key[d].to(Scalar::U64) < site.storage(read.tensor()).sizes[d].to(Scalar::U64));
+    if (is_constant(read.valid(), 1) || spans(read.subscripts()[d], read.tensor(), d)) unproved[d] = {};
+  const Val valid = site.storage(read.tensor()).contains(unproved);
   return views[nest][n]->span(key, valid);
 }
 
@@ -148,6 +148,16 @@ Val Enumeration::advance(const Evaluator& outer, size_t step, Point& point, Val 
   });
   point.indices = slice(moved, 1);
   return moved[0];
+}
+
+void Enumeration::relocate(const Evaluator& outer, Point& point, const Vals& positions) const {
+  for (const Step& step : traversal.nests[0].steps) {
+    if (!step.is_read() || point.located.size() == positions.size()) continue;
+    const Read read{*step.condition->op};
+    Evaluator evaluator(&outer);
+    bind(evaluator, point);
+    point.located.push_back({read.tensor(), evaluator(read.subscripts()), positions[point.located.size()]});
+  }
 }
 
 Val Enumeration::arrive(Evaluator& evaluator, const Point& point) const {

@@ -31,6 +31,8 @@ public:
   Span candidates(const Evaluator& outer, size_t step, const Point& from) const;
   /// Moves `point` to a candidate, and says whether it is one of the loop's points.
   Val advance(const Evaluator& outer, size_t step, Point& point, Val number) const;
+  /// Makes a point stand again on the entries that its first steps found at these positions.
+  void relocate(const Evaluator& outer, Point& point, const Vals& positions) const;
   /// Binds a point that all steps have reached, and says whether it belongs to its nest.
   Val arrive(Evaluator& evaluator, const Point& point) const;
 

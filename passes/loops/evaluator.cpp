@@ -1,6 +1,7 @@
 // Computes a statement's values at one point.
 #include "passes/loops/evaluator.h"
 
+#include "ir/text.h"
 #include "passes/loops/accumulators.h"
 #include "passes/loops/enumeration.h"
 
@@ -28,6 +29,10 @@ Val Site::extent(const Value* index) const { return max(host(high_of(index)) - h
 
 bool Site::has_host_bounds(const Value* index) const {
   return !dependence.is_inside(low_of(index)) && !dependence.is_inside(high_of(index));
+}
+
+std::string Site::out_of_range() const {
+  return concat("line ", statement.op.location.line, ": a subscript of ", quoted_name(statement.destinations()[0]), " is out of range");
 }
 
 Val Site::residual(Value* root, const std::function<std::optional<bool>(const Value*)>& assume) {

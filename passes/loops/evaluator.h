@@ -27,6 +27,8 @@ public:
   /// How many values an index with host bounds takes.
   Val extent(const Value* index) const;
   bool has_host_bounds(const Value* index) const;
+  /// The message for a write outside the destination.
+  std::string out_of_range() const;
 
   /// What a value is, as a constant or on the host, if `assume` gives the conditions that it is sure of.
   /// Nothing, if it may still vary.

@@ -101,6 +101,7 @@ private:
       return;
     }
     Site site(host, op, diagnostics);
+    warn_of_sweeps(site);
     if (op.code == Opcode::Scatter) plan_assembly(site);
     else if (site.statement.destinations()[0]->type.format->is_dense()) plan_dense_result(site);
     else if (!plan_shared_pattern(site)) plan_assembly(site);

@@ -13,6 +13,9 @@ bool plan_shared_pattern(Site& site);
 /// Any sparse assignment, and any scatter.
 void plan_assembly(Site& site);
 
+/// Warns if the statement visits every point of a sparse tensor's shape.
+void warn_of_sweeps(Site& site);
+
 /// Checks the arrays of a sparse parameter, the first time that its pattern is seen.
 void check_format(const Storage& storage, const std::string& name);
 

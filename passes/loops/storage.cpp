@@ -85,6 +85,16 @@ Val Storage::block_size() const {
   return size;
 }
 
+Val Storage::contains(const Vals& subscripts) const {
+  Val inside = handle.builder->boolean(true);
+  for (size_t d = 0; d < subscripts.size(); ++d)
+    if (subscripts[d].exists()) {
+      const Val subscript = subscripts[d].to(Scalar::U64);
+      inside = inside & (subscript < sizes[d].to(Scalar::U64));
+    }
+  return inside;
+}
+
 Span Storage::locate(const Vals& subscripts, Val valid) const {
   const size_t depth = format().sparse_depth();
   Span span = root;

@@ -43,6 +43,8 @@ struct Storage {
   /// The positions that one position of the last sparse level stands for.
   Val block_size() const;
 
+  /// Whether the subscripts that exist are in range.
+  Val contains(const Vals& subscripts) const;
   /// The position of the element, and whether it is stored.
   Span locate(const Vals& subscripts, Val valid) const;
   Val value_at(Val position, Val mask) const;

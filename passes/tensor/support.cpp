@@ -288,4 +288,15 @@ const Op* generating_reduction(Dependence& dependence) {
   return nullptr;
 }
 
+Traversal plan_candidates(Dependence& dependence, const Op* generator) {
+  const Loop statement{dependence.statement};
+  Values indices = statement.indices();
+  Support support = support_of(dependence, statement.present(), indices);
+  if (generator) {
+    unite(indices, Loop{*generator}.indices());
+    support = intersection(support_of(dependence, Loop{*generator}.present(), indices), support);
+  }
+  return plan_traversal(dependence, support, indices);
+}
+
 } // namespace sparsec::passes

@@ -66,4 +66,7 @@ bool confines_outer_indices(Dependence& dependence, const Op& reduce);
 /// value is absent where it is, and nothing else confines the indices. Null if there is none.
 const Op* generating_reduction(Dependence& dependence);
 
+/// The loops that find the candidates of a sparse assignment or a scatter, with those of its `generator` if it has one.
+Traversal plan_candidates(Dependence& dependence, const Op* generator);
+
 } // namespace sparsec::passes
