@@ -13,7 +13,8 @@ namespace {
 
 constexpr size_t bytes_for_a_thread = size_t{1} << 20;
 
-bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+bool is_blank(char c) { return c == ' ' || c == '\t'; }
+bool ends_line(char c) { return c == '\n' || c == '\r'; }
 
 /// In quotes, and safe to print whatever the file holds.
 std::string quoted(std::string_view word) {
@@ -59,7 +60,7 @@ Part read_part(Lines lines, const EntryLayout& layout, ir::Scalar scalar, size_t
   for (; lines.next(); ++part.lines) {
     if (lines.word_count() != words)
       lines.fail(concat("an entry is ", words, words == 1 ? " number" : " numbers",
-                        " apart by spaces, and this line has ", lines.word_count()));
+                        " separated by spaces, and this line has ", lines.word_count()));
     for (size_t d = 0; d < rank; ++d) point[d] = read_coordinate(lines, d, layout.sizes[d]);
     Number value = read_value(lines, rank, layout.field, for_integer);
     add(value);
@@ -85,10 +86,10 @@ bool Lines::next() {
     line = at;
     while (true) {
       while (at != end && is_blank(*at)) ++at;
-      if (at != end && *at == comment) at = std::find(at, end, '\n');
-      if (at == end || *at == '\n') break;
+      if (at != end && *at == comment) at = std::find_if(at, end, ends_line);
+      if (at == end || ends_line(*at)) break;
       const char* first = at;
-      while (at != end && (*at > ' ' || (*at != '\n' && !is_blank(*at)))) ++at;
+      while (at != end && (*at > ' ' || !(ends_line(*at) || is_blank(*at)))) ++at;
       if (count < words.size()) words[count] = {first, at};
       ++count;
     }
