@@ -54,7 +54,7 @@ template <class T> std::string npy(const char* descr, const char* shape, std::ve
                 std::string_view(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)));
 }
 
-std::string integers(std::vector<int32_t> values) {
+std::string integers(const std::vector<int32_t>& values) {
   return npy("<i4", concat('(', values.size(), ",)").c_str(), values);
 }
 
