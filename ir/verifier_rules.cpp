@@ -334,6 +334,9 @@ public:
     const Op& outer = *op.parent->parent;
     require(outer.code == Opcode::Segments && op.parent == &outer.region(1),
             "must be directly in a term of 'segments'");
+    require(outer.operands.size() <= 3 || outer.operands[3]->type.is_tensor(),
+            "must be in a 'segments' that has no identities");
+    require(std::ranges::count(op.parent->ops, op.code, &Op::code) == 1, "must be the only one in its term");
     Types folds = operands.take(I64).take_rest(a_scalar);
     require(op.operands[0]->home() != op.parent, "needs a width that is known on the host");
     arguments(0).take(I64).end();

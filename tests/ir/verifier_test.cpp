@@ -167,7 +167,10 @@ TEST_CASE("faults of the host side and of the parallel stage") {
       {"scan %order", "scan %values", "'scan' needs a global pointer to integers as operand 0, not ptr<f64>"},
       {"%point: i64", "%point: i32", "'map' needs i64 as argument 0, not i32"},
       {"%at: i32", "%at: i64", "'segments' needs i32 as argument 1 of region 1, not i64"},
-      {"fold_lanes %workers", "fold_lanes %lane", "'fold_lanes' needs a width that is known on the host"},
+      {"%entries, %entries, i64 1", "%entries, %entries, i64 1, f32 0",
+       "'fold_lanes' must be in a 'segments' that has no identities"},
+      {"store %values,", "fold_lanes\nstore %values,", "'fold_lanes' must be the only one in its term"},
+      {"fold_lanes %workers", "fold_lanes %only", "'fold_lanes' needs a width that is known on the host"},
   });
 }
 
