@@ -88,6 +88,9 @@ void set_machine(llvm::Function& function, const Machine& machine) {
   function.addFnAttr("target-cpu", machine.processor);
   function.addFnAttr("tune-cpu", "generic");
   function.addFnAttr("prefer-vector-width", "512");
+#ifdef __x86_64__
+  function.addFnAttr("target-features", "+prefer-no-gather,+prefer-no-scatter"); // separate loads are faster
+#endif
   function.addFnAttr("probe-stack", "inline-asm");
 }
 

@@ -6,7 +6,11 @@
 namespace sparsec::passes {
 
 const Value* without_conversions(const Value* value) {
-  while (value->is(Opcode::Convert) && is_integer(value->op->operands[0]->type.scalar)) value = value->op->operands[0];
+  auto is_index = [](const Value* number) {
+    return is_integer(number->type.scalar) && byte_size(number->type.scalar) >= 4;
+  };
+  while (value->is(Opcode::Convert) && is_index(value) && is_index(value->op->operands[0]))
+    value = value->op->operands[0];
   return value;
 }
 

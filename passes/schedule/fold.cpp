@@ -5,6 +5,28 @@
 
 namespace sparsec::passes {
 
+namespace {
+
+/// Binds a segment or a position. One that is 64 bits already does not go through 32 to be widened again.
+void bind_number(Instance& instance, const Value* argument, Val number) {
+  instance.bind(argument, number.to(argument->type.scalar));
+  if (number.scalar() != Scalar::I64) return;
+  for (const auto& op : argument->region->ops)
+    if (op->code == Opcode::Convert && op->result()->type == Scalar::I64 && argument->type != Scalar::I64 &&
+        without_conversions(op->result()) == argument)
+      instance.bind(op->result(), number);
+}
+
+/// Adds to `present` that the condition is false, its operands one by one.
+Val excluding(Val present, Value* condition, Instance& instance, const Anatomy& anatomy) {
+  if (!condition->is(Opcode::Or) || !anatomy.is_inside(condition)) return present & !instance(condition);
+  std::vector<Value*> operands = condition->op->operands;
+  if (anatomy.variance(operands[0]) & OfLane) std::swap(operands[0], operands[1]);
+  return excluding(excluding(present, operands[0], instance, anatomy), operands[1], instance, anatomy);
+}
+
+} // namespace
+
 int tuned(const Context& context, std::string_view name, int standard) {
   const auto found = context.options.tuning.find(name);
   return found == context.options.tuning.end() ? standard : int(found->second);
@@ -18,7 +40,8 @@ Vals combine_threads(Vals values, Val from, Val to, const std::function<Vals(con
     return combine(own, other);
   };
   if (from.known() && to.known()) {
-    for (int64_t distance = *from.known(); distance < *to.known(); distance *= 2) values = exchange(values, b.i32(distance));
+    for (int64_t distance = *from.known(); distance < *to.known(); distance *= 2)
+      values = exchange(values, b.i32(distance));
     return values;
   }
   const Body round = [&](const Vals& state) { return joined({state[0] * 2}, exchange(slice(state, 1), state[0])); };
@@ -41,13 +64,8 @@ Val Fold::begin(Val segment) const {
   return narrow(host.nested().inline_region(op.region(0), {segment.to(type)})[0]);
 }
 
-void Fold::bind_segment(Instance& instance, Val segment) const {
-  instance.bind(term().argument(0), segment.to(term().argument(0)->type.scalar));
-}
-
-void Fold::bind_position(Instance& instance, Val at) const {
-  instance.bind(term().argument(1), at.to(term().argument(1)->type.scalar));
-}
+void Fold::bind_segment(Instance& instance, Val segment) const { bind_number(instance, term().argument(0), segment); }
+void Fold::bind_position(Instance& instance, Val at) const { bind_number(instance, term().argument(1), at); }
 
 Vals Fold::spread_identities(int lanes) const {
   Vals spread;
@@ -55,11 +73,20 @@ Vals Fold::spread_identities(int lanes) const {
   return spread;
 }
 
-Vals Fold::combine(const Vals& left, const Vals& right) const { return combine_lanes(anatomy, host, op.region(2), left, right); }
+Vals Fold::combine(const Vals& left, const Vals& right) const {
+  return combine_lanes(anatomy, host, op.region(2), left, right);
+}
 
 Vals Fold::absorb(const Vals& so_far, Instance& instance, Val has) const {
-  const Val present = has & instance(term().yielded()[0]);
-  return b.select(present, combine(so_far, instance(term().yielded().subspan(1))), so_far);
+  Val present = has & instance(term().yielded()[0]);
+  std::vector<Value*> terms(term().yielded().begin() + 1, term().yielded().end());
+  // A term that is the identity is as good as absent, and one mask is cheaper than two.
+  if (terms.size() == 1 && terms[0]->is(Opcode::Select) && anatomy.is_inside(terms[0]) &&
+      terms[0]->op->operands[1] == identities[0].value) {
+    present = excluding(present, terms[0]->op->operands[0], instance, anatomy);
+    terms[0] = terms[0]->op->operands[2];
+  }
+  return b.select(present, combine(so_far, instance(terms)), so_far);
 }
 
 Vals Fold::combine_threads(const Vals& folded, Val from, Val to) const {
@@ -70,7 +97,7 @@ void Fold::finish(Val segment, const Lanes& lanes, const Vals& folded) const {
   const Region& region = op.region(3);
   Instance instance(anatomy, host, lanes, b.boolean(true));
   instance.streaming_stores = lanes.aligned;
-  instance.bind(region.argument(0), segment.to(region.argument(0)->type.scalar));
+  bind_number(instance, region.argument(0), segment);
   for (size_t n = 0; n < folded.size(); ++n) instance.bind(region.argument(2 + n), folded[n]);
   instance.run(region);
 }
@@ -87,7 +114,8 @@ void Fold::release(const Vals& derived) const {
 }
 
 Partials::Partials(const Fold& fold, Val slots) : fold(fold) {
-  for (const Val identity : fold.identities) arrays.push_back(fold.b.alloc(identity.scalar(), slots * fold.width).named("partial"));
+  for (const Val identity : fold.identities)
+    arrays.push_back(fold.b.alloc(identity.scalar(), slots * fold.width).named("partial"));
 }
 
 void Partials::store(Val slot, const Lanes& lanes, const Vals& folded) const {
@@ -109,17 +137,18 @@ void Partials::merge(Val splits, const std::function<Split(Val)>& split_at) cons
     const Val way = fold.narrow(quotient(in_warp, lanes));
     auto merge_lane = [&](const Split& split, Val lane) {
       const Val has_lane = fold.width.is(1) ? b.boolean(true) : lane < fold.width;
-      Vals folded = b.for_(way, split.pieces, b.integer(fold.position, ways * unroll), fold.identities, [&](Val first, Vals so_far) {
-        std::vector<std::pair<Val, Vals>> loaded;
-        for (int u = 0; u < unroll; ++u) {
-          const Val piece = first + u * ways, has = u == 0 ? has_lane : has_lane & (piece < split.pieces);
-          const Val index = resize(split.slot(piece), Scalar::I64) * fold.width + lane;
-          Vals& values = loaded.emplace_back(has, Vals{}).second;
-          for (const Val array : arrays) values.push_back(b.load(array, index, {.mask = has, .constant = true}));
-        }
-        for (const auto& [has, values] : loaded) so_far = b.select(has, fold.combine(so_far, values), so_far);
-        return so_far;
-      });
+      Vals folded = b.for_(
+          way, split.pieces, b.integer(fold.position, ways * unroll), fold.identities, [&](Val first, Vals so_far) {
+            std::vector<std::pair<Val, Vals>> loaded;
+            for (int u = 0; u < unroll; ++u) {
+              const Val piece = first + u * ways, has = u == 0 ? has_lane : has_lane & (piece < split.pieces);
+              const Val index = resize(split.slot(piece), Scalar::I64) * fold.width + lane;
+              Vals& values = loaded.emplace_back(has, Vals{}).second;
+              for (const Val array : arrays) values.push_back(b.load(array, index, {.mask = has, .constant = true}));
+            }
+            for (const auto& [has, values] : loaded) so_far = b.select(has, fold.combine(so_far, values), so_far);
+            return so_far;
+          });
       folded = fold.combine_threads(folded, b.i32(lanes), b.i32(warp));
       b.if_(has_lane & (way == 0), [&] { fold.finish(split.segment, Lanes::at(lane), folded); });
     };
