@@ -16,6 +16,7 @@ enable_testing()
 include(cmake/testing.cmake)
 
 add_subdirectory(ir)
+add_subdirectory(frontend)
 add_subdirectory(passes)
 add_subdirectory(backends)
 add_subdirectory(runtime)

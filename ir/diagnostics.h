@@ -1,6 +1,7 @@
 // Errors, warnings and remarks, collected for the terminal and for the report.
 #pragma once
 #include <deque>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,9 @@ public:
   Diagnostic& warning(Location location, std::string message);
   void remark(std::string pass, Location location, std::string message);
 
+  /// Keeps alive a file that a location points to, for when no module does.
+  void keep(std::shared_ptr<const SourceFile> file) { files.push_back(std::move(file)); }
+
   bool has_errors() const;
   const std::deque<Diagnostic>& all() const { return diagnostics; }
   const std::vector<Remark>& remarks() const { return noted; }
@@ -46,6 +50,7 @@ public:
 private:
   std::deque<Diagnostic> diagnostics;
   std::vector<Remark> noted;
+  std::vector<std::shared_ptr<const SourceFile>> files;
 };
 
 /// `FILE:LINE:COL: error: ...`, then the source line with a caret, the fix and the notes.

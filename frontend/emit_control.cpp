@@ -1,0 +1,132 @@
+// Translates blocks, branches, loops and jumps to structured IR.
+#include "frontend/emit_control.h"
+
+#include "ir/text.h"
+
+namespace sparsec::frontend {
+
+using ir::Val;
+using ir::Vals;
+
+Vals ControlEmitter::save(const State& state) const {
+  Vals values;
+  for (const Symbol* symbol : state.symbols) values.push_back(bindings.values.at(symbol));
+  if (state.jumps) values.push_back(pending);
+  return values;
+}
+
+void ControlEmitter::restore(const State& state, const Vals& values) {
+  for (size_t n = 0; n < state.symbols.size(); ++n)
+    bindings.values[state.symbols[n]] = values[n].named(state.symbols[n]->name);
+  pending = state.jumps ? values[state.symbols.size()].named("jump") : b.i32(0);
+}
+
+void ControlEmitter::emit_block(std::span<const Statement> block) {
+  pending = b.i32(0);
+  for (size_t n = 0; n < block.size(); ++n) {
+    emit(block[n]);
+    if (pending.is(0) || n + 1 == block.size()) continue;
+    Effects rest = effects_of(block.subspan(n + 1));
+    rest.jumps |= block[n].effects.jumps;
+    return emit_branches(pending == 0, rest, block.subspan(n + 1), {});
+  }
+}
+
+void ControlEmitter::emit(const Statement& statement) {
+  bindings.spend(statement.location);
+  b.location = statement.location;
+  if (const auto* branch = std::get_if<statements::If>(&statement.form)) {
+    emit_branches(number(*branch->condition), statement.effects, branch->yes, branch->no);
+  } else if (const auto* loop = std::get_if<statements::For>(&statement.form)) {
+    Val low = number(*loop->low), high = number(*loop->high);
+    emit_loop(low, high, step_of(*loop), loop->body,
+              [&](Val index) { bindings.values[loop->variable] = index.named(loop->variable->name); });
+  } else if (const auto* repeat = std::get_if<statements::While>(&statement.form)) {
+    Effects effects = effects_of(repeat->body);
+    emit_while(
+        effects, {}, [&](const Vals&) { return number(*repeat->condition); },
+        [&](const Vals&) {
+          emit_block(repeat->body);
+          return Vals{};
+        });
+  } else {
+    emit_simple(statement);
+    if (const auto* leave = std::get_if<statements::Leave>(&statement.form)) pending = b.i32(leave->jump);
+  }
+}
+
+void ControlEmitter::emit_branches(Val condition, const Effects& effects, std::span<const Statement> yes,
+                                   std::span<const Statement> no) {
+  State state{carried(effects), effects.jumps != 0};
+  Vals before = save(state);
+  ir::Location location = b.location;
+  auto branch = [&](std::span<const Statement> block) {
+    restore(state, before);
+    if (!block.empty()) emit_block(block);
+    b.location = location;
+    return save(state);
+  };
+  restore(state, b.choose(condition, [&] { return branch(yes); }, [&] { return branch(no); }));
+}
+
+void ControlEmitter::fail(const std::string& why) {
+  b.fail(concat(b.location.file->path, ":", b.location.line, ": ", why));
+}
+
+Val ControlEmitter::step_of(const statements::For& loop) {
+  Val step = number(*loop.step);
+  if (step.known().value_or(0) > 0) return step;
+  b.if_(step <= 0, [&] { fail("the step of this loop is not positive"); });
+  return max(step, 1);
+}
+
+void ControlEmitter::emit_loop(Val low, Val high, Val step, const Block& body, const std::function<void(Val)>& enter) {
+  Effects effects = effects_of(body);
+  ir::Location location = b.location;
+  auto round = [&](Val index) {
+    enter(index);
+    emit_block(body);
+    b.location = location;
+  };
+  if (effects.jumps & (Break | Return))
+    return emit_while(
+        effects, {low}, [&](const Vals& index) { return index[0] < high; },
+        [&](const Vals& index) {
+          round(index[0]);
+          return Vals{index[0] + step};
+        });
+  State state{carried(effects), false};
+  restore(state, b.for_(low, high, step, save(state), [&](Val index, const Vals& values) {
+    restore(state, values);
+    round(index);
+    return save(state);
+  }));
+}
+
+void ControlEmitter::emit_while(const Effects& effects, const Vals& counters,
+                                const std::function<Val(const Vals&)>& goes_on,
+                                const std::function<Vals(const Vals&)>& round) {
+  State state{carried(effects), (effects.jumps & (Break | Return)) != 0};
+  auto with_counters = [&](const Vals& more) {
+    Vals values = save(state);
+    values.insert(values.end(), more.begin(), more.end());
+    return values;
+  };
+  auto enter = [&](const Vals& values) {
+    restore(state, values);
+    return Vals(values.end() - std::ssize(counters), values.end());
+  };
+  auto condition = [&](const Vals& values) {
+    Vals now = enter(values);
+    return b.choose(pending < Break, [&] { return Vals{goes_on(now)}; }, [&] { return Vals{b.boolean(false)}; })[0];
+  };
+  auto body = [&](const Vals& values) {
+    Vals now = enter(values);
+    pending = b.i32(0);
+    return with_counters(round(now));
+  };
+  restore(state, b.while_(with_counters(counters), condition, body));
+  pending = effects.jumps & Return ? pending & Return : b.i32(0);
+}
+
+} // namespace sparsec::frontend
