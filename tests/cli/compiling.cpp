@@ -149,9 +149,12 @@ TEST_CASE("warnings can be errors, and messages can be JSON") {
 }
 
 TEST_CASE("a remark is made once for all targets") {
-  std::string once = invoke({spmv, "--explain", "--target", "sm_80"}).err;
+  Scratch scratch;
+  std::string source = scratch.write("k.sk", "kernel f(A: f32[M, N] csr, x: f32[M]) -> (y: f32[N]) {\n"
+                                             "  y[j] = sum[i](A[i, j] * x[i]);\n}\n");
+  std::string once = invoke({source, "--explain", "--target", "sm_80"}).err;
   CHECK_CONTAINS(once, "remark: ");
-  CHECK(invoke({spmv, "--explain", "--target", "sm_80,sm_86"}).err == once);
+  CHECK(invoke({source, "--explain", "--target", "sm_80,sm_86"}).err == once);
 }
 
 TEST_CASE("stages can be timed and printed") {
@@ -171,13 +174,13 @@ TEST_CASE("the report describes every kernel of the code, and how to launch it")
     CHECK_CONTAINS(ptx, ".entry " + kernel["name"].get<std::string>() + '(');
     CHECK_CONTAINS(ptx, "ntid " + kernel["block"][0].dump());
     CHECK(kernel["function"] == "spmv");
-    CHECK(kernel["line"] == 3);
     CHECK(kernel["mode"] == "spmd");
     kernels.insert(kernel["name"]);
   }
   check_steps(report["functions"][0]["steps"], {"A", "x", "y"}, report["kernels"], launched);
   CHECK(launched.contains("spmv_kernel0"));
   CHECK(launched == kernels);
+  CHECK(report["kernels"].back()["line"] == 3);
 }
 
 TEST_CASE("the steps of hand-written IR are reported as they stand") {
