@@ -4,6 +4,11 @@ add_library(sparsec_passes STATIC
   runner.cpp
   assembly/entries.cpp
   assembly/expand.cpp
+  assembly/merge.cpp
+  assembly/merge_cpu.cpp
+  assembly/merge_gpu.cpp
+  assembly/merge_operands.cpp
+  assembly/merge_sequence.cpp
   assembly/pack.cpp
   assembly/plan_assembly.cpp
   device/expand_complex.cpp

@@ -42,5 +42,8 @@ Val scan_total(Val integers, Val count);
 
 /// Makes the tensor hold the sorted, distinct entries, which have its element as their one value, and frees them.
 void pack(const Entries& entries, Val tensor, const Vals& sizes, const std::string& name);
+/// The same for a compressed vector, or a matrix with dense rows, where the entries have only their last coordinate
+/// and `positions` says where each row starts.
+void adopt_rows(const Entries& entries, Val positions, Val tensor, const Vals& sizes);
 
 } // namespace sparsec::passes

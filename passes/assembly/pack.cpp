@@ -139,4 +139,14 @@ private:
 
 void pack(const Entries& entries, Val tensor, const Vals& sizes, const std::string& name) { Packer(entries, tensor, sizes, name).emit(); }
 
+void adopt_rows(const Entries& entries, Val positions, Val tensor, const Vals& sizes) {
+  Builder& b = *tensor.builder;
+  const Format& format = *tensor.type().format;
+  const Val null = b.zero(positions.type());
+  Vals operands = joined({tensor}, sizes);
+  if (format.rank == 2) operands = joined(operands, {extent_of(format.levels[0], sizes), null, null});
+  const Val values = entries.values.empty() ? b.zero(Type::pointer(Scalar::U8)) : entries.values[0];
+  b.create(Opcode::Adopt, joined(operands, {entries.count, positions, entries.coordinates[0], values}), Types{});
+}
+
 } // namespace sparsec::passes

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ir/text.h"
+#include "passes/assembly/merge.h"
 #include "passes/loops/statements.h"
 #include "passes/pipeline.h"
 
@@ -11,7 +12,7 @@ namespace {
 
 class Planner {
 public:
-  explicit Planner(Diagnostics& diagnostics) : diagnostics(diagnostics) {}
+  explicit Planner(const Context& context) : context(context), diagnostics(context.diagnostics) {}
 
   bool rewrite(Rewriter& host, const Op& op) {
     using enum Opcode;
@@ -104,9 +105,10 @@ private:
     warn_of_sweeps(site);
     if (op.code == Opcode::Scatter) plan_assembly(site);
     else if (site.statement.destinations()[0]->type.format->is_dense()) plan_dense_result(site);
-    else if (!plan_shared_pattern(site)) plan_assembly(site);
+    else if (!plan_shared_pattern(site) && !plan_merge(site, context)) plan_assembly(site);
   }
 
+  const Context& context;
   Diagnostics& diagnostics;
   std::vector<const Op*> to_clear;
 };
@@ -114,7 +116,7 @@ private:
 } // namespace
 
 void plan_loops(Module& module, Context& context) {
-  Planner planner(context.diagnostics);
+  Planner planner(context);
   rewrite(module, [&](Rewriter& host, const Op& op) { return planner.rewrite(host, op); });
 }
 

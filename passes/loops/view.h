@@ -28,6 +28,14 @@ public:
   Val entries_before(Val row) const;
   Val entry_count() const { return storage.levels[depth - 1].count * entries_per_block; }
 
+  /// The arrays of an unblocked matrix with one key and numbered rows. There is no `order` unless it is a sorted copy.
+  struct Rows {
+    Val starts, columns, order;
+  };
+  Rows matrix_rows() const {
+    return {row_table.exists() ? row_table : storage.levels[1].positions, storage.levels[1].coordinates, order};
+  }
+
   bool is_sorted_copy() const { return order.exists(); }
   /// Tells views of one pattern apart.
   std::string name() const;

@@ -29,8 +29,8 @@ Vals scan_lanes(Builder& b, const Target& target, const Vals& integers, int lane
 }
 
 /// Scans one integer of each warp, which its last lane holds.
-Prefix scan_warps(Builder& b, const Target& target, Val integer) {
-  int warps = scan_threads / target.warp_size;
+Prefix scan_warps(Builder& b, const Target& target, Val integer, int threads = scan_threads) {
+  int warps = threads / target.warp_size;
   Val lane = lane_id(b, target), warp = warp_id(b, target);
   Val shared = b.local(integer.scalar(), warps, Space::Shared).named("warp_sums");
   b.store(shared, warp, integer, {.mask = lane == target.warp_size - 1});
@@ -49,9 +49,9 @@ Val load_or_zero(Builder& b, Val integers, Val at, Val count, const Access& acce
 
 Val is_first_thread(Builder& b, const Target& target) { return target.is_gpu() ? b.thread_id() == 0 : b.boolean(true); }
 
-Prefix scan_threads_of_block(Builder& b, const Target& target, Val integer) {
+Prefix scan_threads_of_block(Builder& b, const Target& target, Val integer, int threads) {
   Val through = scan_lanes(b, target, {integer}, target.warp_size)[0];
-  Prefix warps = scan_warps(b, target, through);
+  Prefix warps = scan_warps(b, target, through, threads);
   return {warps.before + (through - integer), warps.total};
 }
 

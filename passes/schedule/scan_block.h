@@ -17,7 +17,7 @@ struct Prefix {
 ir::Val is_first_thread(ir::Builder& b, const ir::Target& target);
 
 /// Scans one integer of each thread, on a GPU. In a loop, a barrier must follow it.
-Prefix scan_threads_of_block(ir::Builder& b, const ir::Target& target, ir::Val integer);
+Prefix scan_threads_of_block(ir::Builder& b, const ir::Target& target, ir::Val integer, int threads = scan_threads);
 
 /// The sum of `count` integers that the kernel does not write. `count` is an i64, below 2^30 on a GPU.
 ir::Val sum_range(ir::Builder& b, const ir::Target& target, ir::Val integers, ir::Val count);
