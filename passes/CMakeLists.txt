@@ -11,6 +11,8 @@ add_library(sparsec_passes STATIC
   assembly/merge_sequence.cpp
   assembly/pack.cpp
   assembly/plan_assembly.cpp
+  assembly/transpose.cpp
+  assembly/transpose_source.cpp
   device/expand_complex.cpp
   device/outline_kernels.cpp
   loops/accumulators.cpp

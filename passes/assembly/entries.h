@@ -40,6 +40,9 @@ struct Entries {
 /// Replaces each of `count` integers with the sum of those before it, and gives the total on the host.
 Val scan_total(Val integers, Val count);
 
+/// Fails the call if the tensor's positions cannot count this many entries.
+void check_entry_count(Val count, const Value* tensor);
+
 /// Makes the tensor hold the sorted, distinct entries, which have its element as their one value, and frees them.
 void pack(const Entries& entries, Val tensor, const Vals& sizes, const std::string& name);
 /// The same for a compressed vector, or a matrix with dense rows, where the entries have only their last coordinate

@@ -104,6 +104,11 @@ bool PointOperands::confine_statement() const {
 
 bool PointOperands::decide_presence() const { return presence(Vals(size(), site.b.boolean(false))).exact; }
 
+bool PointOperands::imply_presence() const {
+  const auto [may, exact] = presence(Vals(size(), site.b.boolean(true)));
+  return exact && may.is(1);
+}
+
 bool PointOperands::needs(const Value* index) const {
   const Region& body = site.statement.body();
   bool needed = contains(site.statement.values(), index);

@@ -41,6 +41,8 @@ public:
   bool confine_statement() const;
   /// Whether the operands' patterns alone decide where the value is present.
   bool decide_presence() const;
+  /// Whether it is present wherever every operand has an entry.
+  bool imply_presence() const;
   /// Whether the statement needs the index for more than reading the operands.
   bool needs(const Value* index) const;
 

@@ -140,10 +140,7 @@ void Merge::store_size(Val tile, Val size, Val mask) const { b.store(sizes, tile
 
 void Merge::allocate_result() {
   const Val count = scan_total(sizes, tiles);
-  if (format.index == I32)
-    b.if_(count > INT32_MAX, [&] {
-      b.fail(quoted_name(destination) + " has too many entries for 32-bit positions; add 'index i64' to its format");
-    });
+  check_entry_count(count, destination);
   const Scalar element = destination->type.scalar;
   result = Entries::allocate(count, format.index, packs_keys ? 2 : 1, element == Pattern ? Types{} : Types{element});
 }

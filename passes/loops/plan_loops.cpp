@@ -4,6 +4,7 @@
 
 #include "ir/text.h"
 #include "passes/assembly/merge.h"
+#include "passes/assembly/transpose.h"
 #include "passes/loops/statements.h"
 #include "passes/pipeline.h"
 
@@ -105,7 +106,7 @@ private:
     warn_of_sweeps(site);
     if (op.code == Opcode::Scatter) plan_assembly(site);
     else if (site.statement.destinations()[0]->type.format->is_dense()) plan_dense_result(site);
-    else if (!plan_shared_pattern(site) && !plan_merge(site, context)) plan_assembly(site);
+    else if (!plan_shared_pattern(site) && !plan_transpose(site, context) && !plan_merge(site, context)) plan_assembly(site);
   }
 
   const Context& context;

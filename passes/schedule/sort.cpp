@@ -8,24 +8,23 @@
 #include "passes/schedule/sort_pass.h"
 
 namespace sparsec::passes {
-namespace {
 
 using namespace ir;
 
-KeyedArrays allocate_like(Builder& b, const KeyedArrays& arrays, Val count) {
-  return {b.alloc(arrays.keys.scalar(), count), b.alloc(arrays.payloads.scalar(), count)};
+KeyedArrays KeyedArrays::allocate_like(Val count) const {
+  Vals arrays;
+  for (Val array : all()) arrays.push_back(count.builder->alloc(array.scalar(), count));
+  return of(arrays);
 }
 
-void release(Builder& b, const KeyedArrays& arrays) {
-  b.free(arrays.payloads);
-  b.free(arrays.keys);
+void KeyedArrays::free() const {
+  for (Val array : all()) array.builder->free(array);
 }
 
-KeyedArrays select(Builder& b, Val condition, const KeyedArrays& yes, const KeyedArrays& no) {
-  return {b.select(condition, yes.keys, no.keys), b.select(condition, yes.payloads, no.payloads)};
+void emit_sort_pass(Builder& b, const Target& target, const SortPass& pass) {
+  if (target.is_gpu()) emit_gpu_sort_pass(b, target, pass);
+  else emit_cpu_sort_pass(b, pass);
 }
-
-} // namespace
 
 void emit_sort(Builder& b, const Target& target, Val keys, Val payloads, Val count, Val bits) {
   Val has_several = count > 1;
@@ -34,19 +33,18 @@ void emit_sort(Builder& b, const Target& target, Val keys, Val payloads, Val cou
     Val passes = max(ceil_div(key_bits, most_digit_bits), 2).named("passes");
     Val digit_bits = ceil_div(key_bits, passes).named("digit_bits"), needs_second = (passes & 1) == 1;
 
-    KeyedArrays own{keys, payloads}, spare = allocate_like(b, own, count);
-    KeyedArrays second_spare = allocate_like(b, own, b.select(needs_second, count, b.i64(0)));
-    KeyedArrays other = select(b, needs_second, second_spare, own);
-    b.for_(b.i32(0), passes, b.i32(1), {keys, payloads}, [&](Val number, const Vals& from) {
-      KeyedArrays between = select(b, (number & 1) == 0, spare, other);
-      KeyedArrays to = select(b, number + 1 == passes, own, between);
-      SortPass pass{{from[0], from[1]}, to, count, (number * digit_bits).named("shift"), digit_bits};
-      if (target.is_gpu()) emit_gpu_sort_pass(b, target, pass);
-      else emit_cpu_sort_pass(b, pass);
-      return Vals{to.keys, to.payloads};
+    KeyedArrays own{keys, {payloads}}, spare = own.allocate_like(count);
+    KeyedArrays second_spare = own.allocate_like(b.select(needs_second, count, b.i64(0)));
+    Vals other = b.select(needs_second, second_spare.all(), own.all());
+    b.for_(b.i32(0), passes, b.i32(1), own.all(), [&](Val number, const Vals& from) {
+      Vals between = b.select((number & 1) == 0, spare.all(), other);
+      Vals to = b.select(number + 1 == passes, own.all(), between);
+      Val shift = (number * digit_bits).named("shift");
+      emit_sort_pass(b, target, {KeyedArrays::of(from), KeyedArrays::of(to), count, shift, digit_bits});
+      return to;
     });
-    release(b, second_spare);
-    release(b, spare);
+    second_spare.free();
+    spare.free();
   });
 }
 

@@ -31,14 +31,28 @@ private:
   Val task() { return resize(b.block_id(), Scalar::I64); }
   void for_each_digit(const std::function<void(Val)>& body) { b.for_(b.i64(0), digits, b.i64(1), body); }
 
-  /// Calls `body` with each position of the task's share, its key, its digit, and the earlier keys with that digit.
-  void count_share(Val counters, const std::function<void(Val, Val, Val, Val)>& body = {}) {
-    Val begin = task() * share;
-    b.for_(begin, min(begin + share, pass.count), b.i64(1), [&](Val at) {
-      Val key = pass.from.keys[at], digit = resize(pass.digit_of(key), Scalar::I64), counter = b.load(counters, digit);
-      b.store(counters, digit, counter + 1);
-      if (body) body(at, key, digit, counter);
-    });
+  Val first() { return task() * share; }
+  Val last() { return min(first() + share, pass.count); }
+  Val digit_at(Val at) { return resize(pass.digit_of(pass.from.keys[at]), Scalar::I64); }
+
+  /// Counts one more key with this digit, and gives the number of earlier ones.
+  Val count_key(Val counters, Val digit) {
+    Val counter = b.load(counters, digit);
+    b.store(counters, digit, counter + 1);
+    return counter;
+  }
+
+  void for_each_item(const SortSource::Visit& visit) {
+    Val begin = first(), end = last();
+    auto from_arrays = [&] {
+      b.for_(begin, end, b.i64(1), [&](Val at) {
+        Vals payloads;
+        for (Val array : pass.from.payloads) payloads.push_back(array[at]);
+        visit(at, payloads);
+      });
+    };
+    if (pass.source) b.if_(pass.source->is_used, [&] { pass.source->walk(begin, end, visit); }, from_arrays);
+    else from_arrays();
   }
 
   Val zeroed_counters() {
@@ -49,7 +63,8 @@ private:
 
   void count_digits() {
     Val own = zeroed_counters();
-    count_share(own);
+    Val begin = first();
+    b.for_(begin, last(), b.i64(1), [&](Val at) { count_key(own, digit_at(at)); });
     Val column = b.offset(counts, task());
     for_each_digit([&](Val digit) {
       Val count = b.load(own, digit);
@@ -72,17 +87,22 @@ private:
 
   void move_keys() {
     Val places = first_places(), seen = zeroed_counters();
-    KeyedArrays buffers{b.local(pass.to.keys.scalar(), most_digits * batch, Space::Private),
-                        b.local(pass.to.payloads.scalar(), most_digits * batch, Space::Private)};
+    if (pass.digit_starts.exists())
+      b.if_(task() == 0, [&] {
+        for_each_digit([&](Val digit) { b.store(pass.digit_starts, digit, b.load(places, digit)); });
+        b.store(pass.digit_starts, digits, pass.count);
+      });
+    Vals arrays = pass.to.all(), buffers;
+    for (Val array : arrays) buffers.push_back(b.local(array.scalar(), int64_t{most_digits} * batch, Space::Private));
     auto flush = [&](Val digit, Val slot, Val rank, int lanes) {
       Val at = digit * batch + slot, place = b.load(places, digit) + rank;
-      b.store(pass.to.keys, place, b.load(buffers.keys, at, {.lanes = lanes}));
-      b.store(pass.to.payloads, place, b.load(buffers.payloads, at, {.lanes = lanes}));
+      for (size_t n = 0; n < arrays.size(); ++n) b.store(arrays[n], place, b.load(buffers[n], at, {.lanes = lanes}));
     };
-    count_share(seen, [&](Val at, Val key, Val digit, Val rank) {
+    for_each_item([&](Val at, const Vals& payloads) {
+      Vals item = joined({pass.from.keys[at]}, payloads);
+      Val digit = digit_at(at), rank = count_key(seen, digit);
       Val slot = rank & (batch - 1), buffered = digit * batch + slot;
-      b.store(buffers.keys, buffered, key);
-      b.store(buffers.payloads, buffered, pass.from.payloads[at]);
+      for (size_t n = 0; n < item.size(); ++n) b.store(buffers[n], buffered, item[n]);
       b.if_(slot == batch - 1, [&] { flush(digit, b.i64(0), rank - (batch - 1), batch); });
     });
     for_each_digit([&](Val digit) {

@@ -20,26 +20,32 @@ constexpr int most_items = 8;      // keys that a thread keeps in registers
 constexpr int in_tile_bits = 16;   // a count within a tile is a u16
 constexpr int resident_blocks = 2; // so that one block loads while another ranks
 constexpr int few_tiles = 16;      // whose counts a thread adds up sooner than a launch starts
-static_assert(threads >= most_digits && threads * most_items < 1 << in_tile_bits);
+static_assert(threads > most_digits && threads * most_items < 1 << in_tile_bits);
+
+/// The payloads take turns in one shared array, which has this type.
+Scalar widest_payload(const KeyedArrays& arrays) {
+  return std::ranges::max(arrays.payloads, {}, [](Val array) { return byte_size(array.scalar()); }).scalar();
+}
 
 /// As many keys and payloads for each thread as fit in shared memory beside the tables of `move_keys`.
 int items_per_thread(const Target& target, const KeyedArrays& arrays) {
   int warps = threads / target.warp_size;
   int tables = most_digits * ((warps + 1) * byte_size(U16) + byte_size(I64)) + warps * byte_size(I64);
-  int item = byte_size(arrays.keys.scalar()) + byte_size(arrays.payloads.scalar());
+  int item = byte_size(arrays.keys.scalar()) + byte_size(widest_payload(arrays));
   return std::min(most_items, (target.shared_bytes - tables) / (threads * item));
 }
 
 class GpuPass {
 public:
   GpuPass(Builder& b, const Target& target, const SortPass& pass)
-      : b(b), target(target), pass(pass), items(items_per_thread(target, pass.from)), tile_size(threads * items) {}
+      : b(b), target(target), pass(pass), items(items_per_thread(target, pass.from)), tile_size(threads * items),
+        index(pass.from.payloads[0].scalar()) {}
 
   void emit() {
     tiles = ceil_div(pass.count, tile_size).named("tiles");
     has_several_tiles = tiles > 1;
     Val digits = b.select(has_several_tiles, resize(pass.digits(), I64), b.i64(0));
-    counts = b.alloc(I64, digits * (tiles + 1)).named("counts");
+    counts = b.alloc(index, digits * (tiles + 1)).named("counts");
     b.if_(has_several_tiles, [&] { b.launch({tiles, threads}, "sort: count digits", [&] { count_digits(); }); });
     b.if_(tiles > few_tiles, [&] { b.launch({digits, threads}, "sort: scan counts", [&] { scan_counts(); }); });
     b.launch({.blocks = tiles, .threads = threads, .min_blocks = resident_blocks}, "sort: move keys",
@@ -51,7 +57,8 @@ private:
   /// The part of the arrays that the block takes. A warp has a run of it, and deals the run out to its lanes.
   struct Tile {
     Val number, begin, size;
-    Vals at; // this thread's items; the last tile has some beyond its size
+    Vals at;     // this thread's items; the last tile has some beyond its size
+    Vals inside; // the same, with the tile's last item in place of those
   };
 
   /// Where the keys of each digit go; in shared memory.
@@ -72,38 +79,56 @@ private:
     tile.begin = tile.number * tile_size;
     tile.size = min(pass.count - tile.begin, tile_size).to(I32);
     Val run = warp() * (target.warp_size * items), first = run + lane();
-    for (int item = 0; item < items; ++item) tile.at.push_back(first + item * target.warp_size);
+    for (int item = 0; item < items; ++item) {
+      tile.at.push_back(first + item * target.warp_size);
+      tile.inside.push_back(resize(min(tile.at.back(), tile.size - 1), U32));
+    }
     return tile;
   }
 
-  /// An item beyond the tile repeats its last.
   Vals load_items(const Tile& tile, Val array) {
-    Val own = b.offset(array, tile.begin), last = tile.size - 1;
+    Val own = b.offset(array, tile.begin);
     Vals loaded;
-    for (Val at : tile.at) loaded.push_back(own[min(at, last)]);
+    for (Val at : tile.inside) loaded.push_back(own[at]);
     return loaded;
+  }
+
+  /// All items of the first payload, then of the next.
+  Vals load_payloads(const Tile& tile) {
+    auto from_arrays = [&] {
+      Vals loaded;
+      for (Val array : pass.from.payloads) loaded = joined(loaded, load_items(tile, array));
+      return loaded;
+    };
+    auto from_source = [&] {
+      Vals loaded;
+      for (const Vals& payload : pass.source->gather(tile.begin, tile.inside)) loaded = joined(loaded, payload);
+      return loaded;
+    };
+    return pass.source ? b.choose(pass.source->is_used, from_source, from_arrays) : from_arrays();
   }
 
   void count_digits() {
     Tile tile = own_tile();
     Vals keys = load_items(tile, pass.from.keys);
     Val digit = b.thread_id(), is_digit = digit < pass.digits();
-    Val histogram = b.local(I32, most_digits, Space::Shared).named("histogram");
-    b.store(histogram, digit, b.i32(0), {.mask = is_digit});
+    Val histogram = b.local(I32, most_digits + 1, Space::Shared).named("histogram");
+    b.store(histogram, digit, b.i32(0), {.mask = digit <= most_digits});
     b.barrier();
     for (int item = 0; item < items; ++item) {
-      Val exists = (tile.at[item] < tile.size).to(I32);
-      b.atomic("add", histogram, pass.digit_of(keys[item]), exists);
+      // Adding a constant lets the hardware count equal digits of a warp at once. The last bin takes what is no item.
+      Val exists = tile.at[item] < tile.size;
+      b.atomic("add", histogram, b.select(exists, pass.digit_of(keys[item]), b.i32(most_digits)), b.i32(1));
     }
     b.barrier();
     b.if_(is_digit, [&] {
-      Val count = resize(b.load(histogram, digit), I64);
+      Val count = resize(b.load(histogram, digit), index);
       b.store(row_of(digit), tile.number, count);
     });
   }
 
   void scan_counts() {
-    Val row = row_of(b.block_id()), total = scan_range(b, target, row, tiles, b.i64(0));
+    Val row = row_of(b.block_id()), total = scan_range(b, target, row, tiles, b.zero(index));
     b.store(row, tiles, total, {.mask = is_first_thread(b, target)});
   }
 
@@ -142,7 +167,7 @@ private:
     Val row = row_of(digit);
     auto look_up = [&] { return Vals{row[tile.number], row[tiles]}; };
     auto add_up = [&] {
-      return b.for_(b.i64(0), tiles, b.i64(1), Vals(2, b.i64(0)), [&](Val other, const Vals& sums) {
+      return b.for_(b.i64(0), tiles, b.i64(1), Vals(2, b.zero(index)), [&](Val other, const Vals& sums) {
         return Vals{b.select(other == tile.number, sums[1], sums[0]), sums[1] + row[other]};
       });
     };
@@ -152,8 +177,9 @@ private:
   /// A thread for each digit turns the warps' counts into sums over lower warps, and finds the digit's places.
   Places place_digits(const Tile& tile, Val tile_counts) {
     Val digit = b.thread_id(), is_digit = digit < pass.digits(), is_counted = is_digit & has_several_tiles;
-    Vals counted = b.choose(is_counted, [&] { return count_in_tiles(digit, tile); }, [&] { return Vals(2, b.i64(0)); });
-    Val in_lower_tiles = counted[0], in_all_tiles = counted[1];
+    Vals counted =
+        b.choose(is_counted, [&] { return count_in_tiles(digit, tile); }, [&] { return Vals(2, b.zero(index)); });
+    Val in_lower_tiles = counted[0], in_all_tiles = resize(counted[1], I64);
 
     Val end = b.select(is_digit, b.i32(threads / target.warp_size * most_digits), b.i32(0));
     Val in_tile = b.for_(digit, end, b.i32(most_digits), {b.i32(0)}, [&](Val at, const Vals& sum) {
@@ -165,12 +191,12 @@ private:
     // One scan serves both counts: the tile's own take the low bits, and never carry.
     Val high = in_all_tiles << in_tile_bits;
     Val both = scan_threads_of_block(b, target, high | resize(in_tile, I64)).before;
-    Val start = both.to(U16), destination = (both >> in_tile_bits) + in_lower_tiles;
+    Val start = both.to(U16), destination = (both >> in_tile_bits).to(index) + in_lower_tiles;
     Places places{b.local(U16, most_digits, Space::Shared).named("starts"),
-                  b.local(I64, most_digits, Space::Shared).named("shifts")};
+                  b.local(index, most_digits, Space::Shared).named("shifts")};
     b.if_(is_digit, [&] {
       b.store(places.starts, digit, start);
-      b.store(places.shifts, digit, b.select(has_several_tiles, destination - start.to(I64), b.i64(0)));
+      b.store(places.shifts, digit, b.select(has_several_tiles, destination - start.to(index), b.zero(index)));
     });
     return places;
   }
@@ -186,32 +212,63 @@ private:
     Val tile_counts = b.local(U16, threads / target.warp_size * most_digits, Space::Shared).named("tile_counts");
     Val warp_counts = b.offset(tile_counts, warp() * most_digits);
     Vals ranks = rank_in_warp(digits, warp_counts);
-    Vals payloads = load_items(tile, pass.from.payloads); // this late, they take the registers of the votes
+    Vals payloads = load_payloads(tile); // this late, they take the registers of the votes
     b.barrier();
     Places places = place_digits(tile, tile_counts);
     b.barrier();
 
-    KeyedArrays sorted{b.local(keys[0].scalar(), tile_size, Space::Shared).named("sorted_keys"),
-                       b.local(payloads[0].scalar(), tile_size, Space::Shared).named("sorted_payloads")};
+    Val sorted_keys = b.local(keys[0].scalar(), tile_size, Space::Shared).named("sorted_keys");
     for (int item = 0; item < items; ++item) {
       Val start = b.load(places.starts, digits[item]), in_lower_warps = b.load(warp_counts, digits[item]);
-      Val place = (start + in_lower_warps).to(I32) + ranks[item];
-      b.store(sorted.keys, place, keys[item]);
-      b.store(sorted.payloads, place, payloads[item]);
+      ranks[item] = (start + in_lower_warps).to(I32) + ranks[item];
+      b.store(sorted_keys, ranks[item], keys[item]);
     }
-    b.barrier();
-    b.for_(b.thread_id(), tile.size, b.i32(threads), [&](Val at) {
-      Val key = b.load(sorted.keys, at), payload = b.load(sorted.payloads, at);
-      Val shift = b.load(places.shifts, pass.digit_of(key)), place = shift + resize(at, I64);
-      b.store(pass.to.keys, place, key);
-      b.store(pass.to.payloads, place, payload);
-    });
+    std::vector<Vals> sorted = sort_payloads(payloads, ranks);
+    auto write_items = [&](bool to_sink) {
+      for (int item = 0; item < items; ++item) {
+        Val at = b.thread_id() + item * threads, key = b.load(sorted_keys, at);
+        Val shift = b.load(places.shifts, pass.digit_of(key)), place = resize(shift + resize(at, index), I64);
+        b.if_(at < tile.size, [&] {
+          if (to_sink) {
+            pass.sink->store(place, key, sorted[item]);
+            return count_run(tile, sorted_keys, at, key);
+          }
+          b.store(pass.to.keys, place, key);
+          for (size_t n = 0; n < sorted[item].size(); ++n) b.store(pass.to.payloads[n], place, sorted[item][n]);
+        });
+      }
+    };
+    b.if_(pass.sink ? pass.sink->is_used : b.boolean(false), [&] { write_items(true); }, [&] { write_items(false); });
+  }
+
+  /// Moves each item's payloads to its rank, and gives those of the sorted tile's items that this thread writes.
+  std::vector<Vals> sort_payloads(const Vals& payloads, const Vals& ranks) {
+    Val staged = b.local(widest_payload(pass.from), tile_size, Space::Shared).named("sorted_payloads");
+    std::vector<Vals> sorted(items);
+    for (size_t first = 0; first < payloads.size(); first += items) {
+      if (first > 0) b.barrier();
+      for (int item = 0; item < items; ++item) b.store(staged, ranks[item], payloads[first + item].to(staged.scalar()));
+      b.barrier();
+      for (int item = 0; item < items; ++item)
+        sorted[item].push_back(b.load(staged, b.thread_id() + item * threads).to(payloads[first].scalar()));
+    }
+    return sorted;
+  }
+
+  /// In the last pass equal keys of a tile are neighbours. Their run adds its end and subtracts its start.
+  void count_run(const Tile& tile, Val sorted_keys, Val at, Val key) {
+    Val next = at + 1, is_new = b.load(sorted_keys, max(at - 1, 0)) != key;
+    Val differs = b.load(sorted_keys, min(next, tile_size - 1)) != key, ends = differs | (next == tile.size);
+    Val end = b.select(ends, next, b.i32(0)), share = end - b.select(is_new, at, b.i32(0));
+    Val counters = pass.sink->key_counts;
+    b.if_(is_new | ends, [&] { b.atomic("add", counters, key, share.to(counters.scalar())); });
   }
 
   Builder& b;
   const Target& target;
   const SortPass& pass;
   int items, tile_size;
+  Scalar index; // of counts and places
   Val tiles, has_several_tiles;
   Val counts; // [digit][tile], with each digit's total after its tiles; empty for a single tile
 };
