@@ -1,5 +1,6 @@
 // Parses statements and OpenMP directives.
 #include <algorithm>
+#include <utility>
 
 #include "frontend/openmp.h"
 #include "frontend/parser.h"
@@ -208,7 +209,8 @@ Stmt parse_block(TokenStream& in) {
   while (!in.accept("}")) {
     if (in.sees(Token::Kind::End) || sees_item(in)) {
       bool swallowed = !block.body.empty() && block.body.back().kind == Kind::Invalid;
-      if (!swallowed) in.diagnostics.error(block.location, "this '{' is never closed").fix("add '}'");
+      bool reported = std::exchange(in.unclosed_at, in.position()) == in.position();
+      if (!swallowed && !reported) in.diagnostics.error(block.location, "this '{' is never closed").fix("add '}'");
       break;
     }
     block.body.push_back(parse_statement(in));

@@ -118,7 +118,7 @@ private:
   const Term* settle_literal(const Term& term, Scalar stored) {
     if (stored != Scalar::Bool && !fits(term.literal, stored))
       return env.refuse(place(term), concat(term.name, " does not fit ", spelling(stored)),
-                        is_integer(stored) && byte_size(stored) < 8 ? "cast the other operand to a wider type" : "");
+                        is_integer(stored) && byte_size(stored) < 8 ? "use a wider type" : "");
     return convert(rebuild(term, is_integer(stored) ? stored : computed(stored), {}), computed(stored));
   }
 

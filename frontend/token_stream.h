@@ -16,6 +16,7 @@ public:
       : diagnostics(diagnostics), tokens(tokenize(file, diagnostics)) {}
 
   ir::Diagnostics& diagnostics;
+  size_t unclosed_at = 0; // where a block last ended without its brace; the blocks around it end there too
 
   const Token& peek(size_t ahead = 0) const { return tokens[std::min(at + ahead, tokens.size() - 1)]; }
   bool sees(std::string_view text, size_t ahead = 0) const { return peek(ahead).text == text; }
