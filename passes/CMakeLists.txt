@@ -4,6 +4,12 @@ add_library(sparsec_passes STATIC
   runner.cpp
   assembly/entries.cpp
   assembly/expand.cpp
+  assembly/masked.cpp
+  assembly/masked_cpu.cpp
+  assembly/masked_filter.cpp
+  assembly/masked_gpu.cpp
+  assembly/masked_pairs.cpp
+  assembly/masked_product.cpp
   assembly/merge.cpp
   assembly/merge_cpu.cpp
   assembly/merge_gpu.cpp

@@ -29,25 +29,6 @@ void bind_indices(Evaluator& evaluator, const Values& indices, const Vals& digit
   for (size_t n = 0; n < indices.size(); ++n) evaluator.bind(indices[n], digits[n] + evaluator(low_of(indices[n])));
 }
 
-void store_point(Evaluator& at) {
-  Site& site = at.site;
-  const Loop& statement = site.statement;
-  const Value* first = statement.destinations()[0];
-  const Vals subscripts = at(statement.subscripts());
-  const Val present = at(statement.present());
-  Vals unproved = subscripts;
-  for (size_t d = 0; d < subscripts.size(); ++d)
-    if (spans(statement.subscripts()[d], first, int(d))) unproved[d] = {};
-  const Val inside = site.storage(first).contains(unproved);
-  const Vals values = at(statement.values());
-  for (size_t n = 0; n < values.size(); ++n) {
-    const Storage& storage = site.storage(statement.destinations()[n]);
-    const Val position = storage.locate(subscripts, inside).first;
-    site.b.store(storage.values, position, values[n], {.mask = present & inside});
-  }
-  site.b.if_(present & !inside, [&] { site.b.fail(site.out_of_range()); });
-}
-
 class RowFold {
 public:
   RowFold(Site& site, const std::vector<const Op*>& reductions)
@@ -243,6 +224,25 @@ private:
 };
 
 } // namespace
+
+void store_point(Evaluator& at) {
+  Site& site = at.site;
+  const Loop& statement = site.statement;
+  const Value* first = statement.destinations()[0];
+  const Vals subscripts = at(statement.subscripts());
+  const Val present = at(statement.present());
+  Vals unproved = subscripts;
+  for (size_t d = 0; d < subscripts.size(); ++d)
+    if (spans(statement.subscripts()[d], first, int(d))) unproved[d] = {};
+  const Val inside = site.storage(first).contains(unproved);
+  const Vals values = at(statement.values());
+  for (size_t n = 0; n < values.size(); ++n) {
+    const Storage& storage = site.storage(statement.destinations()[n]);
+    const Val position = storage.locate(subscripts, inside).first;
+    site.b.store(storage.values, position, values[n], {.mask = present & inside});
+  }
+  site.b.if_(present & !inside, [&] { site.b.fail(site.out_of_range()); });
+}
 
 void plan_dense_result(Site& site) {
   for (Value* destination : site.statement.destinations()) site.open(destination);

@@ -30,6 +30,12 @@ Vals sweep_extents(Evaluator& evaluator, const Step& step) {
 
 } // namespace
 
+void remark_on_transposition(Site& site, const Op& read) {
+          site.diagnostics.remark("plan-loops", read.location,
+                                  quoted_name(read.operands[0]) + " is transposed: it is read against the order of " +
+                                      "its format, through sorted coordinates that its handle keeps");
+}
+
 Enumeration::Enumeration(Site& site, Traversal planned, bool numbered_rows) : traversal(std::move(planned)), site(site) {
   site.b.on_host([&] {
     for (const Nest& nest : traversal.nests) {
@@ -38,9 +44,7 @@ Enumeration::Enumeration(Site& site, Traversal planned, bool numbered_rows) : tr
         if (!nest.steps[n].is_read()) continue;
         const Op& read = *nest.steps[n].condition->op;
         if (row[n].emplace(site.storage(read.operands[0]), nest.steps[n].keys, numbered_rows && n == 0).is_sorted_copy())
-          site.diagnostics.remark("plan-loops", read.location,
-                                  quoted_name(read.operands[0]) + " is transposed: it is read against the order of " +
-                                      "its format, through sorted coordinates that its handle keeps");
+          remark_on_transposition(site, read);
       }
     }
   });

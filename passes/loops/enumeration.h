@@ -7,6 +7,9 @@
 
 namespace sparsec::passes {
 
+/// Tells the user that the read goes through a sorted copy.
+void remark_on_transposition(Site& site, const Op& read);
+
 /// A place in the loops. Indices that no step has reached yet are 0.
 struct Point {
   Val nest;

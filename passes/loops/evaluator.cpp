@@ -80,18 +80,22 @@ Vals Evaluator::operator()(ValueSpan values) {
   return computed;
 }
 
-Vals Evaluator::read(const Read& read) {
-  const Storage& storage = site.storage(read.tensor());
+Span Evaluator::locate(const Read& read) {
   const Vals subscripts = (*this)(read.subscripts());
   const Val valid = (*this)(read.valid());
   for (const Located& entry : located)
     if (entry.tensor == read.tensor() && std::ranges::equal(entry.subscripts, subscripts, &Val::same))
-      return {valid, storage.value_at(entry.position, site.b.boolean(true))};
-  const Span found = storage.locate(subscripts, valid);
-  return {found.any, storage.value_at(found.first, found.any)};
+      return {entry.position, {}, valid};
+  return site.storage(read.tensor()).locate(subscripts, valid);
+}
+
+Vals Evaluator::read(const Read& read) {
+  const Span found = locate(read);
+  return {found.any, site.storage(read.tensor()).value_at(found.first, found.any)};
 }
 
 void Evaluator::fold(const Op& reduce) {
+  if (const auto ahead = site.folded_ahead.find(&reduce); ahead != site.folded_ahead.end()) return ahead->second(*this);
   const Enumeration terms(site, plan_reduction(site.dependence, reduce, true));
   const Accumulators accumulators(site, {&reduce});
   const Vals folded = terms.fold(*this, accumulators.identities, [&](Evaluator& at, Val owned, const Vals& so_far) {

@@ -9,6 +9,8 @@
 
 namespace sparsec::passes {
 
+class Evaluator;
+
 /// A statement that is being planned, with its tensors' arrays at hand.
 class Site {
 public:
@@ -19,6 +21,8 @@ public:
   const Loop statement;
   Dependence dependence;
   Diagnostics& diagnostics;
+  /// Reductions that were folded ahead of the statement, and how to bind their results at a point.
+  std::map<const Op*, std::function<void(Evaluator&)>> folded_ahead;
 
   const Storage& storage(const Value* tensor) const { return storages.at(tensor); }
   /// Queries the tensor's arrays, again if they have changed.
@@ -59,6 +63,8 @@ public:
   void bind(const Value* value, Val replacement) { rewriter.bind(value, replacement.named(value->name)); }
   Val operator()(Value* value) { return demand(rewriter, site.dependence, value); }
   Vals operator()(ValueSpan values);
+  /// The position of a read's entry, and whether it has one.
+  Span locate(const Read& read);
 
 private:
   Evaluator(Site& site, const Rewriter& outer);

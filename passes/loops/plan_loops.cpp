@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ir/text.h"
+#include "passes/assembly/masked.h"
 #include "passes/assembly/merge.h"
 #include "passes/assembly/transpose.h"
 #include "passes/loops/statements.h"
@@ -104,9 +105,12 @@ private:
     }
     Site site(host, op, diagnostics);
     warn_of_sweeps(site);
+    if (plan_masked_total(site, context)) return;
+    const Vals masked_folds = fold_masked_products(site, context);
     if (op.code == Opcode::Scatter) plan_assembly(site);
     else if (site.statement.destinations()[0]->type.format->is_dense()) plan_dense_result(site);
     else if (!plan_shared_pattern(site) && !plan_transpose(site, context) && !plan_merge(site, context)) plan_assembly(site);
+    for (const Val array : masked_folds) host.b.free(array);
   }
 
   const Context& context;

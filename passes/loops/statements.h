@@ -6,6 +6,8 @@ namespace sparsec::passes {
 
 /// An assignment to dense tensors: a map over their points, or a segmented fold for each.
 void plan_dense_result(Site& site);
+/// Stores the values of such an assignment at the point where the evaluator stands.
+void store_point(Evaluator& at);
 
 /// A sparse assignment that keeps its destination's pattern or shares an operand's. False if it does neither.
 bool plan_shared_pattern(Site& site);

@@ -36,6 +36,8 @@ public:
     return {row_table.exists() ? row_table : storage.levels[1].positions, storage.levels[1].coordinates, order};
   }
 
+  /// In the order that the view walks them.
+  const std::vector<StoredLevel>& levels() const { return storage.levels; }
   bool is_sorted_copy() const { return order.exists(); }
   /// Tells views of one pattern apart.
   std::string name() const;
