@@ -7,7 +7,8 @@
 namespace sparsec::passes {
 namespace {
 
-bool merge_operands(Site& site, const PointOperands& operands, const Target& target) {
+bool merge_operands(Site& site, const PointOperands& operands, const Context& context) {
+  const Target& target = context.target;
   if (!operands.confine_statement() || (target.is_gpu() && !fits_gpu_merge(operands.size(), target))) return false;
   std::vector<std::string> names;
   for (size_t k = 0; k < operands.size(); ++k) names.push_back(quoted_name(operands[k].tensor));
@@ -15,7 +16,7 @@ bool merge_operands(Site& site, const PointOperands& operands, const Target& tar
                           concat(quoted_name(site.statement.destinations()[0]),
                                  " is assembled by merging the entries of ", join(names, ", ")));
   Merge merge(site, operands);
-  if (target.is_gpu()) emit_gpu_merge(merge, target);
+  if (target.is_gpu()) emit_gpu_merge(merge, context);
   else emit_cpu_merge(merge);
   merge.finish();
   return true;
@@ -29,9 +30,9 @@ bool plan_merge(Site& site, const Context& context) {
   const Format& format = *site.statement.destinations()[0]->type.format;
   // Without dense rows, a key holds both coordinates.
   if (format.rank == 2 && !has_dense_rows(format) && format.index != Scalar::I32) return false;
-  if (merge_operands(site, {site, [&](const Values& order) { return order == indices; }}, context.target)) return true;
+  if (merge_operands(site, {site, [&](const Values& order) { return order == indices; }}, context)) return true;
   // An operand in the other order has to be sorted, so it joins only if the rest do not reach every entry.
-  return has_dense_rows(format) && merge_operands(site, {site, [](const Values&) { return true; }}, context.target);
+  return has_dense_rows(format) && merge_operands(site, {site, [](const Values&) { return true; }}, context);
 }
 
 } // namespace sparsec::passes

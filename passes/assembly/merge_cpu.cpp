@@ -126,7 +126,7 @@ private:
         point.stored.push_back(bit != 0);
         point.elements.push_back(element(k, at));
       }
-      merge.store_entry(base + number, point);
+      merge.store_entry(tile(), number, point);
     });
   }
 

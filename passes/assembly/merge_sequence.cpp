@@ -176,14 +176,16 @@ Val Merge::is_present(const Point& point) const {
   return at(site.statement.present());
 }
 
-void Merge::store_entry(Val number, const Point& point) const {
+void Merge::store_entry(Val tile, Val number, const Point& point) const {
   Entries::Item item{packs_keys ? coordinates_of(point) : Vals{point.key}};
   if (!result.values.empty()) {
     Evaluator at(site);
     bind(at, point);
     item.values.push_back(at(site.statement.values()[0]));
   }
-  result.store(number, item);
+  Vals own{result.count};
+  for (const Val array : slice(result.carried(), 1)) own.push_back(b.offset(array, entries_before(tile)));
+  result.from(own).store(number, item);
 }
 
 } // namespace sparsec::passes

@@ -78,7 +78,8 @@ public:
   Val entries_before(Val tile) const { return sizes[tile]; }
   bool needs_row() const;
   Val is_present(const Point& point) const;
-  void store_entry(Val number, const Point& point) const;
+  /// Stores entry `number` of a tile.
+  void store_entry(Val tile, Val number, const Point& point) const;
 
 private:
   Input open(const PointOperand& operand);
@@ -97,7 +98,7 @@ private:
 };
 
 /// Each emits the launches that count and fill, between `cut_tiles` and `finish`.
-void emit_gpu_merge(Merge& merge, const Target& target);
+void emit_gpu_merge(Merge& merge, const Context& context);
 void emit_cpu_merge(Merge& merge);
 /// Whether a block's shared memory holds a tile of this many operands.
 bool fits_gpu_merge(size_t operands, const Target& target);
