@@ -185,7 +185,7 @@ private:
       if (word != "text" && word != "json") throw UsageError(concat("--diagnostics is text or json, not '", word, "'"));
       options.json_diagnostics = word == "json";
     });
-    add("-W", "error", "-Werror: make warnings errors", [&](const std::string& word) {
+    add("-W", "error", "make warnings errors", [&](const std::string& word) {
       if (word != "error") throw UsageError(concat("unknown option -W", word, "; there is only -Werror"));
       options.warnings_are_errors = true;
     });

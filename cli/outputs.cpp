@@ -24,6 +24,8 @@ void check_destinations(const Options& options, const std::string& source) {
     if (!path.empty() && path != standard_output) written.emplace_back("", path);
   for (size_t n = 0; n < written.size(); ++n) {
     const auto& [name, path] = written[n];
+    // By name too, since the imports of a source with errors are not known.
+    if (path.ends_with(".sk")) throw UsageError(concat("the output '", path, "' is named like a source"));
     for (const Binding& input : read)
       if ((name.empty() || name != input.first) && data::same_file(path, input.second))
         throw UsageError(concat("the output '", path, "' would overwrite an input"));

@@ -116,7 +116,9 @@ TEST_CASE("an output overwrites neither a source nor another output") {
               main = scratch.write("k.sk", "import \"library.sk\";");
   std::filesystem::create_symlink(main, scratch.path("link.ptx"));
   CHECK_CONTAINS(refusal(BadCommandLine, {main, "-o", scratch.path("link.ptx")}), "would overwrite an input");
-  CHECK_CONTAINS(refusal(BadCommandLine, {main, "--report", library}), "would overwrite an input");
+  CHECK_CONTAINS(refusal(BadCommandLine, {main, "--report", library}), "is named like a source");
+  std::filesystem::create_symlink(library, scratch.path("link.json"));
+  CHECK_CONTAINS(refusal(BadCommandLine, {main, "--report", scratch.path("link.json")}), "would overwrite an input");
   CHECK_CONTAINS(refusal(BadCommandLine, {main, "-o", scratch.path("k.o"), "--header", scratch.path("./k.o")}),
                  "two outputs");
   CHECK(contents_of(library) == contents_of(spmv));
