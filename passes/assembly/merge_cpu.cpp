@@ -10,6 +10,7 @@ namespace {
 using enum Scalar;
 
 constexpr int light_tile = 1 << 14, heavy_tile = 1 << 9; // items, without and with a reduction in the statement
+constexpr int shortest_compared_row = 8;
 
 class CpuMerge {
 public:
@@ -49,9 +50,17 @@ private:
     return input.values[input.order.exists() ? resize(input.order[at], I64) : at];
   }
 
+  void write_note(const Cut& from, Val number, const Cut& place, const Vals& stored) {
+    const Val note = b.offset(notes_of(from), number * fields);
+    for (size_t k = 0; k < operands; ++k) {
+      const Val doubled = (place.at[k] - from.at[k]) * 2, wanted = -stored[k].to(I64);
+      b.store(note, b.i64(int64_t(k)), ((doubled + 1) & wanted).to(U16));
+    }
+    if (merge.needs_row()) b.store(note, b.i64(fields - 1), (place.row - from.row).to(U16));
+  }
+
   /// Merges the entries `begin..end` of one row, and gives the number of the tile's notes after them.
-  Val merge_row(const Cut& from, const Cut& begin, const Cut& end, Val noted, bool may_overrun) {
-    const Val own = notes_of(from), no_key = merge.sorted_rows().no_key;
+  Val merge_row(const Cut& from, const Cut& begin, const Cut& end, Val noted) {
     auto remaining = [&](const Vals& at) {
       Vals has_more;
       for (size_t k = 0; k < operands; ++k) has_more.push_back(at[k] < end.at[k]);
@@ -65,22 +74,44 @@ private:
       Vals heads, next;
       Merge::Point point{begin.row};
       for (size_t k = 0; k < operands; ++k) {
-        const Val at = may_overrun ? within(k, state[k]) : state[k], key = inputs[k].keys[at];
-        heads.push_back(operands == 1 ? key : b.select(has_more[k], key, no_key));
-        point.elements.push_back(element(k, at));
+        heads.push_back(merge.sorted_rows().key_if(k, state[k], has_more[k]));
+        point.elements.push_back(element(k, within(k, state[k])));
       }
       point.key = lowest(heads);
-      const Val note = b.offset(own, state.back() * fields);
       for (size_t k = 0; k < operands; ++k) {
         point.stored.push_back(heads[k] <= (operands == 2 ? heads[1 - k] : point.key));
-        const Val moves = point.stored[k].to(I64), doubled = (state[k] - from.at[k]) * 2;
-        next.push_back(state[k] + moves);
-        b.store(note, b.i64(int64_t(k)), ((doubled + 1) & -moves).to(U16));
+        next.push_back(state[k] + point.stored[k].to(I64));
       }
-      if (merge.needs_row()) b.store(note, b.i64(fields - 1), (begin.row - from.row).to(U16));
+      write_note(from, state.back(), {begin.row, state}, point.stored);
       return joined(next, {state.back() + is_kept(point).to(I64)});
     };
     return b.while_(joined(begin.at, {noted}), may_keep_more, step).back();
+  }
+
+  /// Operands often have the same pattern. Such a row needs no merge, and its loops run on vectors.
+  Val note_row(const Cut& from, const Cut& begin, const Cut& end, Val noted) {
+    if (operands == 1 || !merge.operands.imply_presence()) return merge_row(from, begin, end, noted);
+    const Val length = end.at[0] - begin.at[0];
+    Val may_agree = length >= shortest_compared_row;
+    for (size_t k = 1; k < operands; ++k) may_agree = may_agree & (end.at[k] - begin.at[k] == length);
+    auto compare = [&] {
+      const Val differences = b.for_(b.i64(0), length, b.i64(1), {b.zero(merge.key_type)}, [&](Val n, Vals bits) {
+        const Val first = inputs[0].keys[begin.at[0] + n];
+        for (size_t k = 1; k < operands; ++k) bits[0] = bits[0] | (inputs[k].keys[begin.at[k] + n] ^ first);
+        return bits;
+      })[0];
+      return Vals{differences == 0};
+    };
+    auto note_all = [&] {
+      b.for_(b.i64(0), length, b.i64(1), [&](Val n) {
+        Cut place = begin;
+        for (Val& at : place.at) at = at + n;
+        write_note(from, noted + n, place, Vals(operands, b.boolean(true)));
+      });
+      return Vals{noted + length};
+    };
+    const Val agree = b.choose(may_agree, compare, [&] { return Vals{b.boolean(false)}; })[0];
+    return b.choose(agree, note_all, [&] { return Vals{merge_row(from, begin, end, noted)}; })[0];
   }
 
   Val is_kept(const Merge::Point& point) {
@@ -94,18 +125,14 @@ private:
   void count() {
     const Cut from = merge.tile_start(tile()), to = merge.tile_start(tile() + 1);
     const SortedRows whole = merge.sorted_rows();
-    auto merge_rows = [&](bool may_overrun) {
-      return b.for_(from.row, to.row + 1, b.i64(1), joined(from.at, {b.i64(0)}), [&](Val row, const Vals& state) {
-        Cut end = whole.row_start(row + 1);
-        for (size_t k = 0; k < operands; ++k) end.at[k] = min(end.at[k], to.at[k]);
-        const Val noted = merge_row(from, {row, slice(state, 0, operands)}, end, state.back(), may_overrun);
-        b.store(merge.positions, row + 1, noted.to(merge.positions.scalar()), {.mask = row < to.row});
-        return joined(end.at, {noted});
-      });
-    };
-    Val reaches_end = b.boolean(false);
-    for (size_t k = 0; k < operands && operands > 1; ++k) reaches_end = reaches_end | (to.at[k] == inputs[k].count);
-    const Vals last = b.choose(reaches_end, [&] { return merge_rows(true); }, [&] { return merge_rows(false); });
+    const Vals last =
+        b.for_(from.row, to.row + 1, b.i64(1), joined(from.at, {b.i64(0)}), [&](Val row, const Vals& state) {
+          Cut end = whole.row_start(row + 1);
+          for (size_t k = 0; k < operands; ++k) end.at[k] = min(end.at[k], to.at[k]);
+          const Val noted = note_row(from, {row, slice(state, 0, operands)}, end, state.back());
+          b.store(merge.positions, row + 1, noted.to(merge.positions.scalar()), {.mask = row < to.row});
+          return joined(end.at, {noted});
+        });
     merge.store_size(tile(), last.back(), {});
   }
 

@@ -1,9 +1,9 @@
 // A transposition is a stable sort by column alone, which carries each entry's row and element along. The first pass
 // reads the matrix itself, and the last writes the result and counts its rows. The host never waits.
 //
-// A GPU sorts lowest digit first. A CPU deals the entries out by their highest digit, and then gives each of those
-// buckets, which its cache holds, one counting sort. A result without dense rows has no room for the counts, so there
-// both sort into a list of entries.
+// A GPU sorts lowest digit first. A CPU runs one counting sort, in which each task has a counter for every row of the
+// result. Where those would be too many, it first deals the entries out by their highest digit, and a task sorts each
+// bucket. A result without dense rows has no room for counters, so there both sort by digits into a list of entries.
 #include "passes/assembly/transpose.h"
 
 #include "ir/text.h"
@@ -15,6 +15,10 @@ namespace sparsec::passes {
 namespace {
 
 using enum Scalar;
+
+constexpr int64_t shortest_share = 1 << 15; // of the entries, that pays for waking a thread
+constexpr int64_t rows_per_task = 1 << 14;
+constexpr int64_t counters_per_entry = 2; // the most that are worth clearing and adding up
 
 class Transposition {
 public:
@@ -36,7 +40,7 @@ public:
       const EntrySource entries(matrix, target, format.index, has_values && matrix.values.exists());
       if (!direct) sort_into_list(entries);
       else if (target.is_gpu()) sort_into_rows(entries);
-      else sort_in_buckets(entries);
+      else sort_by_counting(entries);
       entries.free();
     });
     const Val tensor = site.host(destination);
@@ -96,6 +100,61 @@ private:
     radix_sort(entries, &sink, [&](const KeyedArrays&) { b.create(Opcode::Scan, {positions, rows}, Types{}); });
   }
 
+  /// Adds one to a counter, and gives what it was.
+  Val advance(Val counters, Val key) const {
+    const Val row = resize(key, I64), counter = b.load(counters, row);
+    b.store(counters, row, counter + 1);
+    return resize(counter, I64);
+  }
+
+  void sort_by_counting(const EntrySource& entries) const {
+    const Val share = max(ceil_div(count, b.create_one(Opcode::Processors, {}, I64)), shortest_share).named("share");
+    b.if_(
+        ceil_div(count, share) * rows <= count * counters_per_entry, [&] { sort_at_once(entries, share); },
+        [&] { sort_in_buckets(entries); });
+  }
+
+  void sort_at_once(const EntrySource& entries, Val share) const {
+    const Val tasks = ceil_div(count, share), counters = b.alloc(format.index, tasks * rows).named("counters");
+    const Val keys = entries.arrays().keys;
+    auto launch = [&](const std::string& schedule, const std::function<void(Val, Val, Val)>& body) {
+      b.launch({tasks}, schedule, [&] {
+        const Val task = resize(b.block_id(), I64), own = b.offset(counters, task * rows), first = task * share;
+        body(own, first, min(first + share, count));
+      });
+    };
+    auto for_each_row = [&](Val first, Val last, const std::function<void(Val)>& body) {
+      b.for_(first, last, b.i64(1), body);
+    };
+    launch("transpose: count", [&](Val own, Val first, Val last) {
+      for_each_row(b.i64(0), rows, [&](Val row) { b.store(own, row, b.zero(format.index)); });
+      b.for_(first, last, b.i64(1), [&](Val at) { advance(own, keys[at]); });
+    });
+    b.launch({ceil_div(rows, rows_per_task)}, "transpose: add up counts", [&] {
+      const Val first = resize(b.block_id(), I64) * rows_per_task, last = min(first + rows_per_task, rows);
+      b.for_(b.i64(0), tasks, b.i64(1), [&](Val task) {
+        const Val theirs = b.offset(counters, task * rows);
+        for_each_row(first, last, [&](Val row) {
+          const Val before = b.load(positions, row), length = b.load(theirs, row);
+          b.store(theirs, row, before);
+          b.store(positions, row, before + length);
+        });
+      });
+    });
+    b.create(Opcode::Scan, {positions, rows}, Types{});
+    launch("transpose: move entries", [&](Val own, Val first, Val last) {
+      for_each_row(b.i64(0), rows, [&](Val row) {
+        const Val before = b.load(own, row);
+        b.store(own, row, before + positions[row]);
+      });
+      entries.source({}).walk(first, last, [&](Val at, const Vals& payloads) {
+        const Val key = keys[at];
+        store(entries, advance(own, key), key, payloads);
+      });
+    });
+    b.free(counters);
+  }
+
   void sort_in_buckets(const EntrySource& entries) const {
     const Val shift = max(key_bits - most_digit_bits, 0).named("shift"), width = 1 << resize(shift, I64);
     const KeyedArrays dealt = entries.arrays().allocate_like(count);
@@ -106,19 +165,14 @@ private:
       const Val bucket = resize(b.block_id(), I64), first = starts[bucket], last = starts[bucket + 1];
       // Each row's cursor ends where the row does.
       const Val cursors = b.offset(positions, b.i64(1)), first_row = bucket * width;
-      auto advance = [&](Val at) {
-        const Val row = resize(dealt.keys[at], I64), cursor = b.load(cursors, row);
-        b.store(cursors, row, cursor + 1);
-        return resize(cursor, I64);
-      };
-      b.for_(first, last, b.i64(1), [&](Val at) { advance(at); });
+      b.for_(first, last, b.i64(1), [&](Val at) { advance(cursors, dealt.keys[at]); });
       b.for_(first_row, min(first_row + width, rows), b.i64(1), {first.to(format.index)},
              [&](Val row, const Vals& start) {
                const Val length = b.load(cursors, row);
                b.store(cursors, row, start[0]);
                return Vals{start[0] + length};
              });
-      b.for_(first, last, b.i64(1), [&](Val at) { store_from(entries, advance(at), dealt, at); });
+      b.for_(first, last, b.i64(1), [&](Val at) { store_from(entries, advance(cursors, dealt.keys[at]), dealt, at); });
     });
     b.free(starts);
     dealt.free();

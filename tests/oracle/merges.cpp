@@ -30,14 +30,15 @@ const Shape one_column{"one column", 5000, 1, [](int64_t row, size_t k) -> int64
 const Shape first_empty{"the first is empty", 50, 60, [](int64_t, size_t k) -> int64_t { return k == 0 ? 0 : 30; }};
 const Shape short_rows{"short rows", 3000, 700, [](int64_t row, size_t k) -> int64_t { return (row * 7 + k) % 5; }};
 const Shape nearly_full{"nearly full", 50, 200, [](int64_t, size_t) -> int64_t { return 500; }};
+const Shape full{"full, so that the patterns agree", 300, 30, [](int64_t, size_t) -> int64_t { return 130; }};
 const Shape mostly_empty{"mostly empty", 20000, 300,
                          [](int64_t row, size_t) -> int64_t { return row % 4999 ? 0 : 99; }};
 const Shape huge_row{"one huge row", 40, 70000, [](int64_t row, size_t k) -> int64_t {
                        return row != 20 ? 2 : k == 0 ? 24000 : 3000;
                      }};
 const Shape hypersparse{"10^9 rows and columns", 1000000000, 1000000000, [](int64_t, size_t) -> int64_t { return 3; }};
-const std::vector<Shape> every_shape = {no_rows,     one_column,   first_empty, short_rows,
-                                        nearly_full, mostly_empty, huge_row};
+const std::vector<Shape> every_shape = {no_rows,     one_column, first_empty,  short_rows,
+                                        nearly_full, full,       mostly_empty, huge_row};
 
 Matrix draw(const Shape& shape, size_t operand, Random& random) {
   // Where there are too many rows and columns to meet by chance, only some are used.
@@ -161,7 +162,11 @@ TEST_CASE("merge: results without dense rows") {
   check({csr, dcsr}, coo, "A[i, j] + B[i, j]", sum, {short_rows});
 }
 
-TEST_CASE("transpose: one, two and three digits") { check({csr}, {"csr", Type::F32, Type::I32, true}, "A[i, j]", sum); }
+TEST_CASE("transpose: one, two and three digits") {
+  check({csr}, {"csr", Type::F32, Type::I32, true}, "A[i, j]", sum);
+  const Shape many_tiles{"several tasks, and counts to scan", 700, 500, [](int64_t, size_t) -> int64_t { return 130; }};
+  check({csr}, csc, "A[i, j]", sum, {many_tiles});
+}
 
 TEST_CASE("transpose: a value that needs the indices") {
   check({{"coo", Type::I16}}, {"csc", Type::F64, Type::I64}, "A[i, j] * (2 * i - j)",
