@@ -2,6 +2,8 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <new>
 
@@ -27,6 +29,9 @@ machine::Traits machine::traits() {
 }
 
 std::string machine::open(int threads) {
+  if (double load = 0; getloadavg(&load, 1) == 1 && load > omp_get_num_procs() - threads + 1)
+    std::fprintf(stderr, "warning: the load average is %.1f; busy cores slow the peers most, and inflate the ratios\n",
+                 load);
   omp_set_num_threads(threads);
   return concat("CPU, ", threads, " threads, ", open_eigen(threads), ", ", open_graphblas(threads));
 }

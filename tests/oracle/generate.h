@@ -32,6 +32,7 @@ enum class Group {
   Subscripts,    // affine, repeated and gathered
   Scatter,
   Lets,
+  Products, // of sparse matrices, with masks
 };
 
 Format generate_sparse_format(int rank, bool may_pad, Random& random);

@@ -35,6 +35,7 @@ public:
     case Group::SharedPattern: shared_pattern(); break;
     case Group::Conversion: conversion(); break;
     case Group::Scatter: scatter(); break;
+    case Group::Products: product(); break;
     default: any_statement();
     }
     settle_dimensions();
@@ -110,6 +111,24 @@ private:
     target.format = random.percent(50) ? dense_format(scope.size()) : result_format(scope.size());
     if (target.format.is_dense()) target.role = Declaration::Inout;
     program.statements.push_back({scope, {Op::Read, type, subscripts, declare(target)}, value, true, semiring});
+  }
+
+  /// Of two sparse matrices, perhaps masked, and perhaps reduced further.
+  void product() {
+    Indices scope = new_indices(2);
+    const int k = new_indices(1)[0], i = scope[0], j = scope[1];
+    const Indices left = {i, k}, right = random.percent(75) ? Indices{k, j} : Indices{j, k};
+    const auto factor = [&](const Indices& indices) {
+      return random.percent(80) ? sparse_read(indices) : confined(sparse_read(indices), indices, 1, true);
+    };
+    Expr value{fold(), type, {combine(Op::Multiply, {factor(left), factor(right)})}, k, !plain()};
+    if (random.percent(45))
+      value = {random.pick({Op::Where, Op::Where, Op::Unless}), type, {value, sparse_read(scope, random.percent(30))}};
+    else if (random.percent(30)) value = combine(random.pick({Op::Add, Op::Multiply}), {value, sparse_read(scope)});
+    if (random.percent(65)) return assign(scope, {Declaration::Result, element, {}, result_format(2)}, value);
+    for (int folds = random.pick({0, 1, 2}); folds > 0; --folds, scope.pop_back())
+      value = {Op::Sum, type, {value}, scope.back(), !plain()};
+    assign_dense(scope, value);
   }
 
   void any_statement() {
@@ -393,8 +412,7 @@ private:
   }
 
   Expr sparse_read(const Indices& indices, bool pattern = false) {
-    return read(indices, pattern ? Type::Pattern : element,
-                generate_sparse_format(int(indices.size()), plain() && !pattern, random));
+    return read(indices, pattern ? Type::Pattern : element, sparse_format(indices.size(), plain() && !pattern));
   }
 
   Expr gathered(int index, int dimension, bool in_range) {
@@ -424,14 +442,19 @@ private:
     return named_format(rank > 1 && random.percent(15) ? "colmajor" : "dense", int(rank));
   }
 
+  Format sparse_format(size_t rank, bool may_pad) {
+    return rank == 2 && only_csr ? named_format("csr") : generate_sparse_format(int(rank), may_pad, random);
+  }
+
   /// Not 2:4, which would refuse most values.
   Format result_format(size_t rank) {
     for (;;)
-      if (Format format = generate_sparse_format(int(rank), plain(), random); format.name != "two_four") return format;
+      if (Format format = sparse_format(rank, plain()); format.name != "two_four") return format;
   }
 
   Group group;
   Random& random;
+  const bool only_csr = random.percent(group == Group::Conversion ? 10 : 35); // where the fastest strategies apply
   Program program;
   Type element, type; // as stored, and as computed
   Semiring semiring = Semiring::None;

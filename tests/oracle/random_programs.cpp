@@ -67,4 +67,5 @@ TEST_CASE("random: sparse results") { check_group(Group::SparseResult, 10); }
 TEST_CASE("random: conversions") { check_group(Group::Conversion, 6); }
 TEST_CASE("random: subscripts") { check_group(Group::Subscripts, 6); }
 TEST_CASE("random: scatter") { check_group(Group::Scatter, 4); }
+TEST_CASE("random: products") { check_group(Group::Products, 8); }
 TEST_CASE("random: lets") { check_group(Group::Lets, 4); }
