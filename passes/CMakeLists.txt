@@ -52,6 +52,7 @@ add_library(sparsec_passes STATIC
   tensor/bufferize.cpp
   tensor/fuse.cpp
   tensor/inline_semirings.cpp
+  tensor/masks.cpp
   tensor/split_reductions.cpp
   tensor/statement.cpp
   tensor/support.cpp

@@ -28,14 +28,6 @@ const Op* required_read(Dependence& dependence, const Op& loop, Value* first, Va
   return nullptr;
 }
 
-/// Everything in the statement that goes into the value, itself included, short of the bodies of reductions.
-Values ingredients_of(Dependence& dependence, Value* value) {
-  Values found{value};
-  for (size_t n = 0; n < found.size(); ++n)
-    if (const Op* op = found[n]->op; op && dependence.is_inside(found[n])) unite(found, op->operands);
-  return found;
-}
-
 /// Conditions that hold wherever this one does.
 Values consequences_of(Dependence& dependence, Value* condition) {
   Values found{condition};
@@ -51,9 +43,7 @@ Values consequences_of(Dependence& dependence, Value* condition) {
 
 void add_conditions(Dependence& dependence, MaskedProduct& product, const Op& loop) {
   auto is_known_at_entry = [&](Value* value) {
-    return includes(Values{product.x, product.y}, dependence.of(value)) &&
-           std::ranges::none_of(ingredients_of(dependence, value),
-                                [](const Value* part) { return part->is(Opcode::Reduce); });
+    return includes(Values{product.x, product.y}, dependence.of(value)) && !involves_reduction(dependence, value);
   };
   for (Value* condition : consequences_of(dependence, Loop{loop}.present())) {
     if (is_known_at_entry(condition)) product.gates.push_back(condition);

@@ -3,6 +3,7 @@
 // Leaves statements whose parallel reductions make one pass together; any others run inside a thread.
 #include "ir/fold.h"
 #include "passes/pipeline.h"
+#include "passes/tensor/masks.h"
 #include "passes/tensor/support.h"
 #include "passes/tensor/temporary.h"
 
@@ -44,11 +45,13 @@ public:
       }
     using enum Temporary::Layout;
     const auto layout = split.sparse ? Sparse : is_used(reduce.result(), statement.body()) ? DenseFlagged : Dense;
+    const Values masks = split.sparse ? masks_of(dependence, reduce) : Values{};
     b.location = reduce.location;
     const Temporary temporary(b, layout, "", sizes, types, [&](const Vals& points) {
       Rewriter inner = outer.nested();
       for (size_t n = 0; n < indices.size(); ++n) inner.bind(indices[n], points[n].named(indices[n]->name) + lows[n]);
-      const Val present = demand(inner, dependence, reduce.result());
+      Val present = demand(inner, dependence, reduce.result());
+      for (Value* mask : masks) present = present & demand(inner, dependence, mask);
       return joined({present}, inner(kept));
     });
     Rewriter rest = outer.nested([&](Rewriter& inner, const Op& op) {
@@ -108,6 +111,15 @@ private:
     });
   }
 
+  /// Whether masks leave the reduction only sparse points of a matrix or a larger tensor.
+  bool is_masked(const Op& reduce) {
+    const Values indices = free_indices(reduce);
+    if (indices.size() < 2) return false;
+    Support support{{}};
+    for (Value* mask : masks_of(dependence, reduce)) support = intersection(support, support_of(dependence, mask, indices));
+    return plan_traversal(dependence, support, indices).swept().empty();
+  }
+
   std::optional<Split> find_in_dense() {
     const Values indices = statement.indices();
     std::vector<const Op*> reductions = statement.reductions();
@@ -116,6 +128,7 @@ private:
     for (const Op* reduce : reductions)
       if (includes(free_indices(*reduce), indices)) leader = reduce;
     for (const Op* reduce : reductions) {
+      if (is_masked(*reduce)) return Split{reduce, true, "it is needed only at the entries of a mask"};
       if (joins_sparse_operands(*reduce)) return Split{reduce, true, "its terms come from several sparse operands"};
       if (!leader) return Split{reduce, false, "it has the same value at many points"};
       auto needs_it = [&](const Op* other) { return uses_result(other->operands, *reduce) || uses_result(captures(*other), *reduce); };

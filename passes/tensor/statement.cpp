@@ -111,6 +111,17 @@ const Values& Dependence::of(Value* value) {
   return known[value] = std::move(indices);
 }
 
+Values ingredients_of(const Dependence& dependence, Value* value) {
+  Values found{value};
+  for (size_t n = 0; n < found.size(); ++n)
+    if (const Op* op = found[n]->op; op && dependence.is_inside(found[n])) unite(found, op->operands);
+  return found;
+}
+
+bool involves_reduction(const Dependence& dependence, Value* value) {
+  return std::ranges::any_of(ingredients_of(dependence, value), [](const Value* part) { return part->is(Opcode::Reduce); });
+}
+
 Val demand(Rewriter& rewriter, const Dependence& dependence, Value* value) {
   if (value->op && !rewriter.is_bound(value) && dependence.is_inside(value)) {
     for (Value* operand : value->op->operands) demand(rewriter, dependence, operand);

@@ -79,6 +79,10 @@ private:
   std::unordered_map<const Value*, Values> known;
 };
 
+/// Everything in the statement that goes into the value, itself included, short of the bodies of reductions.
+Values ingredients_of(const Dependence& dependence, Value* value);
+bool involves_reduction(const Dependence& dependence, Value* value);
+
 /// Copies, through `rewriter`, just the ops of a statement that the value needs.
 Val demand(Rewriter& rewriter, const Dependence& dependence, Value* value);
 
