@@ -27,6 +27,7 @@ add_library(sparsec_passes STATIC
   loops/enumeration.cpp
   loops/evaluator.cpp
   loops/ordering.cpp
+  loops/pattern_origins.cpp
   loops/plan_loops.cpp
   loops/shared_pattern.cpp
   loops/storage.cpp

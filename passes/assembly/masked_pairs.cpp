@@ -142,12 +142,12 @@ void Pairs::stand_on(Evaluator& at, Val position, Val x, Val y) const {
 
 bool Pairs::reads_near_values() const {
   const Read near_read{*product.near};
-  return near_read.tensor()->type.scalar != Scalar::Pattern &&
-         std::ranges::any_of(reads_in(site.statement.op), [&](const Op* op) {
-           return op->operands[0] == near_read.tensor() &&
-                  std::ranges::equal(Read{*op}.subscripts(), near_read.subscripts()) &&
-                  is_used(op->result(1), site.statement.body());
-         });
+  return std::ranges::any_of(reads_in(site.statement.op), [&](const Op* op) {
+    const Read read{*op};
+    return site.have_one_pattern(read.tensor(), near_read.tensor()) && read.tensor()->type.scalar != Scalar::Pattern &&
+           std::ranges::equal(read.subscripts(), near_read.subscripts()) &&
+           is_used(op->result(1), site.statement.body());
+  });
 }
 
 Vals Pairs::absorb(const Vals& so_far, const Pair& pair, Val z, Val near_entry, Val far_entry, Val is_shared) const {

@@ -7,8 +7,8 @@
 
 namespace sparsec::passes {
 
-Site::Site(Rewriter& host, const Op& op, Diagnostics& diagnostics)
-    : host(host), b(host.b), statement{op}, dependence(op), diagnostics(diagnostics) {
+Site::Site(Rewriter& host, const Op& op, Diagnostics& diagnostics, PatternOrigins& patterns)
+    : host(host), b(host.b), statement{op}, dependence(op), diagnostics(diagnostics), patterns(patterns) {
   for (const Op* read : reads_in(op))
     if (!storages.contains(read->operands[0])) open(read->operands[0]);
 }
@@ -84,7 +84,7 @@ Span Evaluator::locate(const Read& read) {
   const Vals subscripts = (*this)(read.subscripts());
   const Val valid = (*this)(read.valid());
   for (const Located& entry : located)
-    if (entry.tensor == read.tensor() && std::ranges::equal(entry.subscripts, subscripts, &Val::same))
+    if (site.have_one_pattern(entry.tensor, read.tensor()) && std::ranges::equal(entry.subscripts, subscripts, &Val::same))
       return {entry.position, {}, valid};
   return site.storage(read.tensor()).locate(subscripts, valid);
 }

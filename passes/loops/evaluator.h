@@ -4,6 +4,7 @@
 #include <map>
 
 #include "ir/diagnostics.h"
+#include "passes/loops/pattern_origins.h"
 #include "passes/loops/storage.h"
 #include "passes/tensor/statement.h"
 
@@ -14,17 +15,19 @@ class Evaluator;
 /// A statement that is being planned, with its tensors' arrays at hand.
 class Site {
 public:
-  Site(Rewriter& host, const Op& op, Diagnostics& diagnostics);
+  Site(Rewriter& host, const Op& op, Diagnostics& diagnostics, PatternOrigins& patterns);
 
   Rewriter& host;
   Builder& b;
   const Loop statement;
   Dependence dependence;
   Diagnostics& diagnostics;
+  PatternOrigins& patterns;
   /// Reductions that were folded ahead of the statement, and how to bind their results at a point.
   std::map<const Op*, std::function<void(Evaluator&)>> folded_ahead;
 
   const Storage& storage(const Value* tensor) const { return storages.at(tensor); }
+  bool have_one_pattern(const Value* first, const Value* second) const { return patterns.agree(statement.op, first, second); }
   /// Queries the tensor's arrays, again if they have changed.
   Storage& open(Value* tensor);
   Vals sizes_of(const Value* tensor) const;

@@ -103,7 +103,7 @@ private:
       host.copy(op);
       return;
     }
-    Site site(host, op, diagnostics);
+    Site site(host, op, diagnostics, patterns);
     warn_of_sweeps(site);
     if (plan_masked_total(site, context)) return;
     const Vals masked_folds = fold_masked_products(site, context);
@@ -115,6 +115,7 @@ private:
 
   const Context& context;
   Diagnostics& diagnostics;
+  PatternOrigins patterns;
   std::vector<const Op*> to_clear;
 };
 

@@ -7,16 +7,18 @@
 namespace sparsec::passes {
 namespace {
 
-bool reads_point_of(const Op& op, const Loop& statement, const Value* tensor) {
-  return op.code == Opcode::Read && op.operands[0] == tensor && is_constant(Read{op}.valid(), 1) &&
-         std::ranges::equal(Read{op}.subscripts(), statement.subscripts());
+bool reads_point_of(const Op& op, const Site& site, const Value* tensor) {
+  return op.code == Opcode::Read && site.have_one_pattern(op.operands[0], tensor) && is_constant(Read{op}.valid(), 1) &&
+         std::ranges::equal(Read{op}.subscripts(), site.statement.subscripts());
 }
 
 /// The statement's presence where the tensor does or does not store the point, if nothing else varies it.
 Val presence_given(Site& site, const Value* tensor, bool stored) {
   return site.residual(site.statement.present(), [&](const Value* value) -> std::optional<bool> {
-    const bool is_its_presence = value->op && value->index == 0 && reads_point_of(*value->op, site.statement, tensor);
-    return is_its_presence ? std::optional(stored) : std::nullopt;
+    const bool is_its_presence = value->op && value->index == 0 && reads_point_of(*value->op, site, tensor);
+    // Whether a program is accepted must not depend on which patterns turn out to be shared.
+    const bool is_strict = site.statement.op.attributes.has("keeps_pattern");
+    return is_its_presence && (!is_strict || value->op->operands[0] == tensor) ? std::optional(stored) : std::nullopt;
   });
 }
 
@@ -75,7 +77,7 @@ private:
     };
     bool needed = uses_them(statement.values());
     walk(statement.body(), [&](const Op& op) {
-      if (&op != statement.body().ops.back().get() && !reads_point_of(op, statement, source)) needed |= uses_them(op.operands);
+      if (&op != statement.body().ops.back().get() && !reads_point_of(op, site, source)) needed |= uses_them(op.operands);
     });
     return needed;
   }
@@ -135,7 +137,7 @@ bool plan_shared_pattern(Site& site) {
   }
   for (const Op* read : reads_in(statement.op)) {
     const Value* source = read->operands[0];
-    if (!reads_point_of(*read, statement, source) || *source->type.format != *destination->type.format) continue;
+    if (!reads_point_of(*read, site, source) || *source->type.format != *destination->type.format) continue;
     bool same_shape = true;
     for (int d = 0; d < source->type.format->rank; ++d) same_shape &= size_of(source, d) == size_of(destination, d);
     const Val everywhere = presence_given(site, source, true);
@@ -149,6 +151,7 @@ bool plan_shared_pattern(Site& site) {
       fill_values(site, source);
     };
     b.if_(everywhere, share, [&] { b.create(Opcode::Shape, joined({handle}, site.sizes_of(destination)), Types{}); });
+    if (everywhere.is(1)) site.patterns.note(statement.op, source);
     return true;
   }
   return false;
