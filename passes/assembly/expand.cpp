@@ -66,7 +66,7 @@ private:
   }
 
   Val first_loop_length() const {
-    if (loops.traversal.nests[0].steps[0].is_read()) return loops.first_view().entry_count();
+    if (loops.traversal.nests[0].steps[0].is_read()) return loops.candidates_of_whole_read();
     return loops.candidates(Evaluator(job.site), 0, loops.start(b.i32(0))).last;
   }
 

@@ -99,6 +99,7 @@ private:
     if (traversal.nests.size() > 1) return Layout::Counted;
     const Step& step = first_step();
     if (!step.condition) return site.has_host_bounds(step.solved[0].index) ? Layout::Uniform : Layout::Counted;
+    if (step.repeats_entries()) return Layout::Counted;
     if (!step.is_read() || step.keys.empty()) return Layout::Uniform;
     Values rows;
     for (const int d : step.keys)

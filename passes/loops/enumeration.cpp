@@ -28,6 +28,14 @@ Vals sweep_extents(Evaluator& evaluator, const Step& step) {
   return extents;
 }
 
+/// How many values of each solved index one entry stands for.
+Vals repeats_of(Evaluator& evaluator, const Step& step) {
+  Vals repeats;
+  for (const Step::Solved& solved : step.solved)
+    repeats.push_back(solved.divisor == 1 ? evaluator.site.b.i64(1) : clamp(evaluator(high_of(solved.index)), 1, solved.divisor));
+  return repeats;
+}
+
 } // namespace
 
 void remark_on_transposition(Site& site, const Op& read) {
@@ -57,6 +65,12 @@ size_t Enumeration::depth() const {
 }
 
 Point Enumeration::start(Val nest) const { return {nest, Vals(traversal.indices.size(), site.b.i64(0))}; }
+
+Val Enumeration::candidates_of_whole_read() const {
+  Evaluator host(site);
+  const Val repeats = product(site.b, repeats_of(host, traversal.nests[0].steps[0]));
+  return first_view().entry_count() * repeats;
+}
 
 bool Enumeration::is_exact() const {
   if (traversal.nests.size() != 1 || traversal.nests[0].steps.size() != 1) return false;
@@ -92,7 +106,9 @@ Span Enumeration::candidates_in(Evaluator& evaluator, size_t nest, size_t n) con
   for (const int d : step.keys)
     if (is_constant(read.valid(), 1) || spans(read.subscripts()[d], read.tensor(), d)) unproved[d] = {};
   const Val valid = site.storage(read.tensor()).contains(unproved);
-  return views[nest][n]->span(key, valid);
+  const Span entries = views[nest][n]->span(key, valid);
+  const Val repeats = product(b, repeats_of(evaluator, step));
+  return {entries.first * repeats, entries.last * repeats};
 }
 
 Span Enumeration::candidates(const Evaluator& outer, size_t step, const Point& from) const {
@@ -120,7 +136,8 @@ Val Enumeration::advance_in(const Evaluator& outer, size_t nest, size_t n, Point
 
   const ValueSpan slots = slots_of(step);
   const Vals key = key_of(before, step);
-  const View::Entry entry = step.is_read() ? views[nest][n]->entry(key, number) : View::Entry{Vals(2, key[step.keys[0]])};
+  const Vals digits = digits_of(number, joined({number}, repeats_of(before, step)));
+  View::Entry entry = step.is_read() ? views[nest][n]->entry(key, digits[0]) : View::Entry{Vals(2, key[step.keys[0]])};
   // What is computed from an index out of its range could read astray, so later subscripts wait for `fits`.
   auto slot_at_point = [&](int slot) {
     auto compute = [&] {
@@ -130,9 +147,12 @@ Val Enumeration::advance_in(const Evaluator& outer, size_t nest, size_t n, Point
     };
     return (slots[slot]->op ? site.b.choose(fits, compute, [&] { return Vals{site.b.i64(0)}; }) : compute())[0];
   };
+  auto digit = digits.begin();
   for (const Step::Solved& solved : step.solved) {
-    const Val offset = slot_at_point(solved.slot); // the index is still 0
-    const Val index = solved.negated ? offset - entry.coordinates[solved.slot] : entry.coordinates[solved.slot] - offset;
+    const Val offset = solved.divisor > 1 ? site.b.i64(0) : slot_at_point(solved.slot); // the index is still 0
+    const Val scaled = entry.coordinates[solved.slot] * solved.divisor + *++digit;
+    const Val index = solved.negated ? offset - scaled : scaled - offset;
+    if (solved.divisor > 1) entry.coordinates[solved.slot] = index / solved.divisor; // as the read will compute it
     index_in(point, solved.index) = index;
     if (stays_in_range(step, solved)) continue;
     fits = fits & (before(low_of(solved.index)) <= index);

@@ -27,6 +27,8 @@ public:
   size_t depth() const;
   Point start(Val nest) const;
   const View& first_view() const { return *views[0][0]; }
+  /// On the host: how many candidates the very first step has, if it walks all the entries of a read.
+  Val candidates_of_whole_read() const;
   /// Whether there is one step, and every candidate of it is a point.
   bool is_exact() const;
 

@@ -35,6 +35,13 @@ int coefficient(Dependence& dependence, Value* value, const Value* index) {
   return coefficient(dependence, right, index) * (value->is(Opcode::Sub) ? -1 : 1);
 }
 
+/// The constant that the value divides the index by, if the index is never negative; otherwise 0.
+int64_t divisor_of(const Value* value, const Value* index) {
+  if (!value->is(Opcode::Div) || value->op->operands[0] != index) return 0;
+  const auto &divisor = value->op->operands[1]->constant, &low = low_of(index)->constant;
+  return divisor && low && low->integer >= 0 && divisor->integer > 0 && divisor->integer <= INT32_MAX ? divisor->integer : 0;
+}
+
 class SupportFinder {
 public:
   SupportFinder(Dependence& dependence, ValueSpan indices) : dependence(dependence), indices(indices) {}
@@ -99,16 +106,20 @@ public:
     Values unknown = open;
     std::vector<int> pending;
     for (int slot = 0; slot < int(slots.size()); ++slot) (among(slots[slot], open).empty() ? step.keys : pending).push_back(slot);
+    bool may_divide = false;
     auto settle = [&](int slot) {
       const Values missing = among(slots[slot], unknown);
       if (missing.empty()) step.checked.push_back(slot);
       if (missing.size() != 1) return missing.empty();
       const int sign = coefficient(dependence, slots[slot], missing[0]);
-      if (sign == 0 || !has_bounds(missing[0], open)) return false;
-      step.solved.push_back({slot, missing[0], sign < 0});
+      const int64_t divisor = sign != 0 ? 1 : may_divide ? divisor_of(slots[slot], missing[0]) : 0;
+      if (divisor == 0 || !has_bounds(missing[0], open)) return false;
+      step.solved.push_back({slot, missing[0], sign < 0, divisor});
       std::erase(unknown, missing[0]);
       return true;
     };
+    while (std::erase_if(pending, settle) > 0) {}
+    may_divide = is_read;
     while (std::erase_if(pending, settle) > 0) {}
     const bool usable = pending.empty() && !step.solved.empty() && (is_read || step.keys.size() == 1);
     return usable ? std::optional(step) : std::nullopt;
@@ -120,7 +131,7 @@ public:
     while (!open.empty()) {
       auto rank = [&](const Step& step) {
         const bool in_order = !step.is_read() || leads_format(Read{*step.condition->op}.format(), step.keys);
-        return std::tuple(!step.is_read(), !step.keys.empty(), popularity(step.condition), step.solved.size(), in_order);
+        return std::tuple(!step.is_read(), !step.repeats_entries(), !step.keys.empty(), popularity(step.condition), step.solved.size(), in_order);
       };
       std::optional<Step> best;
       for (Value* condition : conjunction)

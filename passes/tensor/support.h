@@ -17,11 +17,13 @@ Support intersection(const Support& a, const Support& b);
 /// One loop of a nest. It walks the entries of a sparse read that match the subscripts known so far, or solves an
 /// equality, or, with no condition, runs its indices over their whole ranges.
 struct Step {
-  /// Operand `slot` (a subscript, or a side of the equality) is `index` or `-index` plus what is known.
+  /// Operand `slot` (a subscript, or a side of the equality) is `index` or `-index` plus what is known. Or the
+  /// subscript is `index / divisor`, and each entry stands for that many values of the index.
   struct Solved {
     int slot;
     Value* index;
     bool negated = false;
+    int64_t divisor = 1;
   };
 
   Value* condition = nullptr;
@@ -30,6 +32,9 @@ struct Step {
   std::vector<Solved> solved;
 
   bool is_read() const { return condition && condition->is(Opcode::Read); }
+  bool repeats_entries() const {
+    return std::ranges::any_of(solved, [](const Solved& one) { return one.divisor > 1; });
+  }
 };
 
 /// A loop nest that reaches every point of one conjunction once.

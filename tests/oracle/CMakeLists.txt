@@ -6,5 +6,5 @@ set_source_files_properties(generate_format.cpp generate_program.cpp source.cpp 
 
 sparsec_add_test(oracle
   SOURCES bad_arrays.cpp classics.cpp compile.cpp kernel.cpp masked_products.cpp merges.cpp random_programs.cpp same_output.cpp
-          trial.cpp
+          sparse_work.cpp trial.cpp
   LIBRARIES sparsec_oracle sparsec_cli)
