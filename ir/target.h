@@ -11,9 +11,10 @@ enum class Family { Cpu, Nvidia, Amd };
 struct Target {
   std::string_view name;
   Family family;
-  int warp_size;    // threads that shuffle together; 1 on a CPU, where a block is one thread
-  int vector_bytes; // the widest load of one thread
-  int shared_bytes; // static shared memory that a block may have
+  int warp_size;            // threads that shuffle together; 1 on a CPU, where a block is one thread
+  int vector_bytes;         // the widest load of one thread
+  int shared_bytes;         // static shared memory that a block may have
+  int resident_threads = 0; // on one multiprocessor, at most
 
   bool is_gpu() const { return family != Family::Cpu; }
 };

@@ -41,8 +41,8 @@ private:
     function->setCallingConv(llvm::CallingConv::PTX_Kernel);
     function->setConvergent();
     function->addFnAttr("nvvm.reqntid", concat(kernel.attributes.integer("threads")));
-    if (const int64_t blocks = kernel.attributes.integer("min_blocks"))
-      function->addFnAttr("nvvm.minctasm", concat(blocks));
+    // With no figure, ptxas picks an occupancy itself and spills to reach it.
+    function->addFnAttr("nvvm.minctasm", concat(std::max<int64_t>(kernel.attributes.integer("min_blocks"), 1)));
     return function;
   }
 

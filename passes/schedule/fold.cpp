@@ -59,6 +59,23 @@ Fold::Fold(Rewriter& host, const Op& op, const Context& context)
   position = op.region(0).argument(0)->type.scalar == Scalar::I32 && target.is_gpu() ? Scalar::U32 : Scalar::I64;
 }
 
+int Fold::resident_blocks(int threads, int registers) const {
+  constexpr int register_file = 65536, most_plain_ops = 40;
+  int ops = 0;
+  bool plain = position == Scalar::U32 && !anatomy.has_scattered_lanes && identities.size() <= 1;
+  for (const auto& region : op.regions)
+    walk(*region, [&](const Op& inner) {
+      const bool is_wide = !inner.results.empty() && is_complex(inner.result()->type.scalar);
+      plain &= !inner.has(Function) && inner.code != Opcode::Div && inner.code != Opcode::Rem && !is_wide &&
+               (inner.regions.empty() || inner.code == Opcode::FoldLanes);
+      ++ops;
+    });
+  if (!plain || ops > most_plain_ops) return 0;
+  return std::min(register_file / ((registers + 7) / 8 * 8), target.resident_threads) / threads;
+}
+
+int registers_for(Scalar scalar) { return std::max(byte_size(scalar) / 4, 1); }
+
 Val Fold::begin(Val segment) const {
   const Scalar type = op.region(0).argument(0)->type.scalar;
   return narrow(host.nested().inline_region(op.region(0), {segment.to(type)})[0]);

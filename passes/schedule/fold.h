@@ -9,6 +9,8 @@ namespace sparsec::passes {
 /// A schedule's parameter, unless `--tune` sets it.
 int tuned(const Context& context, std::string_view name, int standard);
 
+int registers_for(Scalar scalar);
+
 /// Combines values over the threads `from`, `2 * from`, ... apart, below `to`. The first thread has the result.
 Vals combine_threads(Vals values, Val from, Val to, const std::function<Vals(const Vals&, const Vals&)>& combine);
 
@@ -32,6 +34,10 @@ public:
   bool is_uniform() const { return !op.attributes.has("layout"); }
   const Region& term() const { return op.region(1); }
   int tuned(std::string_view name, int standard) const { return passes::tuned(context, name, standard); }
+
+  /// The blocks that fit on a multiprocessor with so many registers a thread. It is 0, for no promise, unless the
+  /// body is so plain that its loads and accumulators are all that takes registers.
+  int resident_blocks(int threads, int registers) const;
 
   /// A natural number as the type of positions.
   Val narrow(Val number) const { return resize(number, position); }

@@ -1,6 +1,8 @@
 // A team of GPU threads that folds a row in packets.
 #include "passes/schedule/team.h"
 
+#include <algorithm>
+
 #include "ir/text.h"
 
 namespace sparsec::passes {
@@ -22,8 +24,7 @@ std::string TeamShape::describe() const {
 Team::Team(const Fold& fold, const TeamShape& shape, Val slice)
     : shape(shape), lane(fold.b.thread_id() & (shape.lanes - 1)), number(fold.b.thread_id() >> bits_below(shape.lanes)),
       fold(fold), b(fold.b), holders(int(std::min<int64_t>(shape.lanes.known().value_or(shape.unroll), shape.unroll))),
-      extent(fold.anatomy.lane_fold ? fold.host(fold.anatomy.lane_fold->operands[0]) : fold.width),
-      first_lane([&] {
+      extent(fold.anatomy.lane_fold ? fold.host(fold.anatomy.lane_fold->operands[0]) : fold.width), first_lane([&] {
         const Val start = resize(slice, Scalar::I64) * shape.span();
         return start + resize(lane * shape.vector, Scalar::I64);
       }()) {}
@@ -34,7 +35,9 @@ Lanes Team::lanes_of(int quad, Val first) const {
   return {first, shift, shape.vector, fills ? b.boolean(true) : first + shift < extent, shape.vector > 1};
 }
 
-Val Team::held_offset(int held, Val ways) const { return fold.narrow(((lane & (holders - 1)) + held * holders) * ways); }
+Val Team::held_offset(int held, Val ways) const {
+  return fold.narrow(((lane & (holders - 1)) + held * holders) * ways);
+}
 
 Team::Row::Row(const Team& team, Val segment)
     : team(team), scalars(team.fold.anatomy, team.fold.host, Lanes::at(team.b.i64(0)), team.b.boolean(true)) {
@@ -46,7 +49,9 @@ Team::Row::Row(const Team& team, Val segment)
 Instance& Team::Row::add_lanes(std::deque<Instance>& to, const Lanes& lanes) {
   const Anatomy& anatomy = team.fold.anatomy;
   Instance& instance = to.emplace_back(anatomy, team.fold.host, lanes, team.b.boolean(true));
-  instance.elsewhere = [this, &anatomy](Value* value) { return anatomy.variance(value) & OfLane ? Val{} : scalars(value); };
+  instance.elsewhere = [this, &anatomy](Value* value) {
+    return anatomy.variance(value) & OfLane ? Val{} : scalars(value);
+  };
   return instance;
 }
 
@@ -71,16 +76,21 @@ void Team::Row::prepare() {
 class Team::Step {
 public:
   Step(const Team& team, Row& row, const Packet& packet, const Vals& fetched)
-      : team(team), fold(team.fold), anatomy(fold.anatomy), b(team.b), row(row), shape(team.shape), shuffled(shape.unroll) {
+      : team(team), fold(team.fold), anatomy(fold.anatomy), b(team.b), row(row), shape(team.shape),
+        shuffled(shape.unroll) {
     const Scalar type = with_sign(fold.position);
     const Val left = (packet.end - packet.first).to(type);
     for (int u = 0; u < shape.unroll; ++u) has.push_back(resize(packet.ways * u, type) < left);
     for (int h = 0; h < shape.unroll / team.holders; ++h) {
       const Val offset = team.held_offset(h, packet.ways);
-      Instance& entry = held.emplace_back(anatomy, fold.host, Lanes::at(b.i64(0)), team.holders == 1 ? has[h] : offset.to(type) < left);
-      entry.elsewhere = [this](Value* value) { return anatomy.variance(value) & OfEntry ? Val{} : this->row.scalars(value); };
+      Instance& entry = held.emplace_back(anatomy, fold.host, Lanes::at(b.i64(0)),
+                                          team.holders == 1 ? has[h] : offset.to(type) < left);
+      entry.elsewhere = [this](Value* value) {
+        return anatomy.variance(value) & OfEntry ? Val{} : this->row.scalars(value);
+      };
       fold.bind_position(entry, packet.first + offset);
-      for (size_t s = 0; s < anatomy.streams.size(); ++s) entry.bind(anatomy.streams[s]->result(), fetched[h * anatomy.streams.size() + s]);
+      for (size_t s = 0; s < anatomy.streams.size(); ++s)
+        entry.bind(anatomy.streams[s]->result(), fetched[h * anatomy.streams.size() + s]);
     }
   }
 
@@ -138,7 +148,7 @@ private:
     for (const auto& op : region.ops) {
       const unsigned variance = anatomy.variance(*op);
       if (op->code != Opcode::Load || !(variance & OfEntry)) continue;
-      for (Instance& copy : variance & OfLane ? copies : held) copy(op->result());
+      for (Instance& copy : variance& OfLane ? copies : held) copy(op->result());
     }
     return copies;
   }
@@ -159,7 +169,8 @@ private:
           Vals chain = sum;
           for (int lane = 0; lane < shape.vector; ++lane) {
             Vals next;
-            for (size_t n = 0; n < size; ++n) next.push_back(b.select(b.extract(term[0], lane), b.extract(term[1 + n], lane), identities[n]));
+            for (size_t n = 0; n < size; ++n)
+              next.push_back(b.select(b.extract(term[0], lane), b.extract(term[1 + n], lane), identities[n]));
             chain = chain.empty() ? next : combine(chain, next);
           }
           sum = b.select(copy.lanes.mask, chain, sum.empty() ? identities : sum);
@@ -184,7 +195,8 @@ private:
         row.add_lanes(quads, team.lanes_of(0, start + team.first_lane));
         const Vals more = own_lanes(quads);
         Vals next;
-        for (int u = 0; u < shape.unroll; ++u) next = joined(next, combine(slice(so_far, u * size, size), slice(more, u * size, size)));
+        for (int u = 0; u < shape.unroll; ++u)
+          next = joined(next, combine(slice(so_far, u * size, size), slice(more, u * size, size)));
         return next;
       });
     } else {
@@ -228,7 +240,8 @@ Vals Team::fetch(const Packet& packet) const {
   for (int h = 0; h < shape.unroll / holders; ++h) {
     const Val position = packet.first + held_offset(h, packet.ways);
     const Access access{.mask = position < packet.end, .constant = true, .streaming = shape.lanes.is(1)};
-    for (const Op* stream : fold.anatomy.streams) fetched.push_back(b.load(fold.host(stream->operands[0]), position, access));
+    for (const Op* stream : fold.anatomy.streams)
+      fetched.push_back(b.load(fold.host(stream->operands[0]), position, access));
   }
   return fetched;
 }
@@ -244,7 +257,9 @@ Vals Team::walk(Val segment, const Packet& first) const {
   const Vals fetched = fetch(first);
   Row row(*this, segment);
   row.prepare();
-  auto has_more = [&](const Vals& state) { return shape.lanes.is(1) ? state[0] < first.end : b.any(state[0] < first.end); };
+  auto has_more = [&](const Vals& state) {
+    return shape.lanes.is(1) ? state[0] < first.end : b.any(state[0] < first.end);
+  };
   const Vals last = b.while_(joined(joined({first.first}, fetched), identities()), has_more, [&](const Vals& state) {
     const Val next = state[0] + fold.narrow(first.ways * shape.unroll);
     const Vals ahead = joined({next}, fetch({next, first.end, first.ways}));
@@ -263,7 +278,8 @@ Vals Team::combine(const Vals& left, const Vals& right) const {
 
 Vals Team::combine_ways(const Vals& folded, Val ways) const {
   if (ways.is(1)) return folded;
-  return combine_threads(folded, shape.lanes, shape.lanes * ways, [&](const Vals& x, const Vals& y) { return combine(x, y); });
+  return combine_threads(folded, shape.lanes, shape.lanes * ways,
+                         [&](const Vals& x, const Vals& y) { return combine(x, y); });
 }
 
 void Team::for_quads(const Vals& folded, const std::function<void(const Lanes&, const Vals&)>& use) const {
@@ -272,14 +288,19 @@ void Team::for_quads(const Vals& folded, const std::function<void(const Lanes&, 
 }
 
 int Team::registers(const Fold& fold, const TeamShape& shape) {
-  int bytes = 0;
-  auto count = [&](const Op& op) {
-    if (op.code != Opcode::Load || !(fold.anatomy.variance(op) & OfLane)) return;
-    bytes += std::max(byte_size(op.result()->type.scalar), 4) * (fold.anatomy.variance(op) & OfEntry ? shape.unroll : 1);
-  };
-  ir::walk(fold.term(), count);
-  for (const Val identity : fold.identities) bytes += std::max(byte_size(identity.scalar()), 4);
-  return bytes * shape.vector * shape.quads / 4;
+  const int lanes = shape.vector * shape.quads;
+  int count = 0;
+  ir::walk(fold.term(), [&](const Op& op) {
+    if (op.code != Opcode::Load) return;
+    const unsigned variance = fold.anatomy.variance(op);
+    const int one = registers_for(op.result()->type.scalar), entries = variance & OfEntry ? shape.unroll : 1;
+    const bool is_stream = std::ranges::count(fold.anatomy.streams, &op) > 0;
+    if (variance & OfLane) count += one * entries * lanes;
+    else if (shape.lanes.is(1)) count += one * entries * (is_stream ? 2 : 1);
+    else count += (one - 1) * entries + !is_stream; // the strategy's own figure allows for two 32-bit streams
+  });
+  for (const Val identity : fold.identities) count += registers_for(identity.scalar()) * lanes;
+  return count;
 }
 
 } // namespace sparsec::passes

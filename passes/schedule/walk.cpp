@@ -6,21 +6,7 @@
 namespace sparsec::passes {
 namespace {
 
-constexpr int most_slices = 65535, registers_per_multiprocessor = 65536;
-
-/// Whether the registers that a body needs follow from its loads: it has no loop, branch, division or library call.
-bool is_plain(const Fold& fold) {
-  int count = 0;
-  bool plain = true;
-  for (const auto& region : fold.op.regions)
-    walk(*region, [&](const Op& op) {
-      const bool is_wide = !op.results.empty() && is_complex(op.result()->type.scalar);
-      plain &= !op.has(Function) && op.code != Opcode::Div && op.code != Opcode::Rem && !is_wide &&
-               (op.regions.empty() || op.code == Opcode::FoldLanes);
-      ++count;
-    });
-  return plain && count <= 48 && fold.position == Scalar::U32 && !fold.anatomy.has_scattered_lanes;
-}
+constexpr int most_slices = 65535;
 
 /// Launches teams over each slice of the width. `overhead` is the registers that the strategy itself takes.
 void launch_teams(const Fold& fold, const TeamShape& shape, Val blocks, int overhead, const std::string& schedule,
@@ -29,8 +15,8 @@ void launch_teams(const Fold& fold, const TeamShape& shape, Val blocks, int over
   // Slices are outermost, so that one slice of the gathered operand is in the cache at a time.
   const Val slices = fold.width.is(1) ? fold.width : ceil_div(fold.width, shape.span()), swapped = slices > most_slices;
   Builder::Grid grid{b.select(swapped, slices, blocks), walk_threads, b.select(swapped, blocks, slices)};
-  if (shape.vector > 1 && shape.lanes.known() && !shape.looped && is_plain(fold) && overhead > 0)
-    grid.min_blocks = registers_per_multiprocessor / walk_threads / ((Team::registers(fold, shape) + overhead + 7) / 8 * 8);
+  if (shape.lanes.known() && !shape.looped)
+    grid.min_blocks = fold.resident_blocks(walk_threads, Team::registers(fold, shape) + overhead);
   b.launch(grid, schedule + ", " + shape.describe(), [&] {
     const Val x = b.block_id(0), y = slices.is(1) ? b.i32(0) : b.block_id(1);
     const Val slice = b.select(swapped, x, y);
@@ -74,7 +60,8 @@ void walk_wide(const Fold& fold, const Team& team, const RowClasses& classes, Va
   };
   auto medium_row = [&] {
     const Val first = (block - pieces) * (walk_threads / warp), number = first + quotient(thread, warp);
-    const Val count = classes.medium_rows.to(Scalar::I32), exists = number < count, row = classes.medium_row(min(number, count - 1));
+    const Val count = classes.medium_rows.to(Scalar::I32), exists = number < count,
+              row = classes.medium_row(min(number, count - 1));
     const Val begin = fold.begin(row), end = b.select(exists, fold.begin(row + 1), begin);
     return Vals{row, begin, end, b.zero(fold.position), b.boolean(false), exists};
   };
@@ -86,7 +73,8 @@ void walk_wide(const Fold& fold, const Team& team, const RowClasses& classes, Va
   const Vals own = team.combine_ways(walked, warp_ways);
   const Vals folded = b.choose(is_long, [&] { return combine_warps(fold, team, own); }, [&] { return Vals(own); });
   auto keep = [&] {
-    team.for_quads(folded, [&](const Lanes& lanes, const Vals& values) { classes.partials().store(item[3], lanes, values); });
+    team.for_quads(folded,
+                   [&](const Lanes& lanes, const Vals& values) { classes.partials().store(item[3], lanes, values); });
   };
   b.if_(item[5] & (way == 0), [&] { b.if_(item[4], keep, [&] { finish_row(fold, team, item[0], folded); }); });
 }
@@ -94,7 +82,8 @@ void walk_wide(const Fold& fold, const Team& team, const RowClasses& classes, Va
 /// One loop serves all the rows of a part, so that the teams of a warp stay in step and reads run a packet ahead.
 void walk_part(const Fold& fold, const Team& team, const RowClasses& classes, Val block, int way_count) {
   Builder& b = fold.b;
-  const Val ways = b.i32(way_count), way = fold.narrow(team.number & (way_count - 1)), parts = fold.narrow(classes.parts);
+  const Val ways = b.i32(way_count), way = fold.narrow(team.number & (way_count - 1)),
+            parts = fold.narrow(classes.parts);
   const Val first_part = fold.narrow(block) * fold.narrow((walk_threads / way_count) >> bits_below(team.shape.lanes));
   const Val part = min(first_part + fold.narrow(quotient(team.number, way_count)), parts);
   const Val first_row = classes.cut(part), cut = classes.cut(min(part + 1, parts));
@@ -106,24 +95,26 @@ void walk_part(const Fold& fold, const Team& team, const RowClasses& classes, Va
   const Vals fetched = team.fetch({start + way, cut_start, ways});
 
   const Vals initial = joined(joined({first_row, start, first_end}, fetched), team.identities());
-  b.while_(initial, [&](const Vals& state) { return b.any(state[0] < row_end); }, [&](const Vals& state) {
-    const Val row = state[0], at = state[1], end = state[2];
-    const Val following = fold.begin(min(row + 2, row_end)), next = min(at + way_count * team.shape.unroll, end);
-    const Vals ahead = team.fetch({next + way, limit, ways});
-    Team::Row values(team, min(row, fold.narrow(fold.count - 1)));
-    Vals folded = team.absorb(values, {at + way, end, ways}, slice(state, 3), slice(state, 3 + ahead.size()));
-    const Val is_row = row < row_end, done = is_row & (next == end);
-    if (fold.reduces()) {
-      auto flush = [&] {
-        const Vals total = team.combine_ways(folded, ways);
-        b.if_(way_count > 1 ? done & (way == 0) : b.boolean(true), [&] { finish_row(fold, team, row, total); });
-        return way_count > 1 ? b.select(done, team.identities(), folded) : team.identities();
-      };
-      folded = b.choose(way_count > 1 ? b.any(done) : done, flush, [&] { return folded; });
-    }
-    const Val next_row = row + done.to(fold.position);
-    return joined(joined({next_row, next, b.select(done, following, end)}, ahead), folded);
-  });
+  b.while_(
+      initial, [&](const Vals& state) { return b.any(state[0] < row_end); },
+      [&](const Vals& state) {
+        const Val row = state[0], at = state[1], end = state[2];
+        const Val following = fold.begin(min(row + 2, row_end)), next = min(at + way_count * team.shape.unroll, end);
+        const Vals ahead = team.fetch({next + way, limit, ways});
+        Team::Row values(team, min(row, fold.narrow(fold.count - 1)));
+        Vals folded = team.absorb(values, {at + way, end, ways}, slice(state, 3), slice(state, 3 + ahead.size()));
+        const Val is_row = row < row_end, done = is_row & (next == end);
+        if (fold.reduces()) {
+          auto flush = [&] {
+            const Vals total = team.combine_ways(folded, ways);
+            b.if_(way_count > 1 ? done & (way == 0) : b.boolean(true), [&] { finish_row(fold, team, row, total); });
+            return way_count > 1 ? b.select(done, team.identities(), folded) : team.identities();
+          };
+          folded = b.choose(way_count > 1 ? b.any(done) : done, flush, [&] { return folded; });
+        }
+        const Val next_row = row + done.to(fold.position);
+        return joined(joined({next_row, next, b.select(done, following, end)}, ahead), folded);
+      });
 }
 
 } // namespace
@@ -133,10 +124,13 @@ void walk_rows(const Fold& fold, const TeamShape& shape, Val ways) {
   const Val way_bits = bits_below(ways), rows_per_block = walk_threads >> (bits_below(shape.lanes) + way_bits);
   const Val blocks = ceil_div(fold.count, resize(rows_per_block, Scalar::I64));
   const bool is_single = ways.is(1) && !shape.lanes.is(2);
-  const int overhead = is_single ? fold.tuned("rows_registers", 20) : fold.tuned("ways_registers", 28);
+  const int overhead = shape.lanes.is(1) ? fold.tuned("lane_registers", 11)
+                       : is_single       ? fold.tuned("rows_registers", 20)
+                                         : fold.tuned("ways_registers", 28);
   const std::string schedule = concat("rows, ", ways.known() ? concat(*ways.known()) : "n", " ways");
   launch_teams(fold, shape, blocks, overhead, schedule, [&](const Team& team, Val block) {
-    const Val first = fold.narrow(block) * fold.narrow(rows_per_block), number = first + fold.narrow(team.number >> way_bits);
+    const Val first = fold.narrow(block) * fold.narrow(rows_per_block),
+              number = first + fold.narrow(team.number >> way_bits);
     const Val count = fold.narrow(fold.count), row = min(number, count - 1), way = team.number & (ways - 1);
     const Val begin = fold.begin(row), end = fold.begin(row + 1), exists = number < count;
     const Vals walked = team.walk(row, {begin + fold.narrow(way), b.select(exists, end, begin), ways});
@@ -152,11 +146,13 @@ void walk_classes(const Fold& fold, const TeamShape& shape, const RowClasses& cl
   const Val parts_per_block = (walk_threads / ways) >> bits_below(shape.lanes);
   const Val blocks = wide_blocks + ceil_div(classes.parts, resize(parts_per_block, Scalar::I64));
   const int overhead = fold.tuned("classes_registers", 28) + (ways > 1 ? 8 : 0);
-  launch_teams(fold, shape, blocks, overhead, fold.is_uniform() ? "pieces" : "classes", [&](const Team& team, Val block) {
-    const Val first_short = wide_blocks.to(Scalar::I32);
-    b.if_(classes.parts.is(0) ? b.boolean(true) : block < first_short, [&] { walk_wide(fold, team, classes, block); },
-          [&] { walk_part(fold, team, classes, block - first_short, ways); });
-  });
+  launch_teams(
+      fold, shape, blocks, overhead, fold.is_uniform() ? "pieces" : "classes", [&](const Team& team, Val block) {
+        const Val first_short = wide_blocks.to(Scalar::I32);
+        b.if_(
+            classes.parts.is(0) ? b.boolean(true) : block < first_short, [&] { walk_wide(fold, team, classes, block); },
+            [&] { walk_part(fold, team, classes, block - first_short, ways); });
+      });
 }
 
 } // namespace sparsec::passes
