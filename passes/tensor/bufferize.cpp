@@ -7,14 +7,16 @@
 namespace sparsec::passes {
 namespace {
 
+/// Whether the read is of just the element that the statement then replaces.
+bool reads_in_place(const Op& statement, const Op& read) {
+  const bool keeps_positions = Read{read}.format().is_dense() || statement.attributes.has("keeps_pattern");
+  return statement.code == Opcode::Assign && keeps_positions && read.parent == &statement.region() &&
+         std::ranges::equal(Read{read}.subscripts(), Loop{statement}.subscripts());
+}
+
 bool reads_behind_itself(const Op& op, const Value* destination) {
-  const Loop statement{op};
-  const bool in_place = op.code == Opcode::Assign &&
-                        (destination->type.format->is_dense() || op.attributes.has("keeps_pattern"));
-  return std::ranges::any_of(reads_in(op), [&](const Op* read) {
-    return read->operands[0] == destination &&
-           !(in_place && read->parent == &op.region() && std::ranges::equal(Read{*read}.subscripts(), statement.subscripts()));
-  });
+  return std::ranges::any_of(
+      reads_in(op), [&](const Op* read) { return read->operands[0] == destination && !reads_in_place(op, *read); });
 }
 
 Val snapshot(Rewriter& rewriter, Value* tensor) {
@@ -38,7 +40,7 @@ bool copy_what_is_overwritten(Rewriter& rewriter, const Op& op, Diagnostics& dia
       copies[destination] = snapshot(rewriter, destination);
     }
   Rewriter statement = rewriter.nested([&](Rewriter& inner, const Op& read) {
-    if (read.code != Opcode::Read || !copies.contains(read.operands[0])) return false;
+    if (read.code != Opcode::Read || !copies.contains(read.operands[0]) || reads_in_place(op, read)) return false;
     inner.bind_results(read, read_element(copies[read.operands[0]], inner(Read{read}.valid()), inner(Read{read}.subscripts())));
     return true;
   });

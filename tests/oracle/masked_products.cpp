@@ -128,6 +128,18 @@ TEST_CASE("a masked product is stored") {
         {no_entries, uneven, wide});
 }
 
+TEST_CASE("a matrix is squared in place under its own pattern") {
+  const Kernel kernel("kernel test(inout S: i32[N, N] csr) { S[i, j] = sum[k](S[i, k] * S[k, j]) where S[i, j]; }");
+  Trial trial(uneven, Type::I32);
+  trial.a = trial.b = trial.mask;
+  Matrix square = trial.mask;
+  for (auto& [i, row] : square)
+    for (auto& [j, value] : row) value = 0;
+  trial.for_each_term([&](int64_t i, int64_t j, int64_t, int64_t a, int64_t b) { square[i][j] += a * b; });
+  const Format csr = named_format("csr");
+  CHECK(kernel.problem({{trial.packed(trial.mask, csr), trial.packed(square, csr)}}) == "");
+}
+
 TEST_CASE("a sum over three indices reads all three matrices, within its limits") {
   auto answers = [](Trial& trial) {
     int64_t total = 0;
