@@ -41,52 +41,60 @@ void Filter::unmark(const Row& near) const {
   });
 }
 
-Vals Filter::confirm(const Row& near, Val z, Val is_marked) const {
-  auto search = [&] {
-    const Val entry = partition_point(near.first, near.last - 1, [&](Val at) { return pairs.near.coordinate(at) < z; });
-    return Vals{entry, pairs.near.coordinate(entry) == z};
+Val Filter::entry_of(const Row& near, Val z, Val is_marked) const {
+  if (!ranks.exists()) return near.first;
+  const Val word = word_of(z), before = b.load(ranks, word, {.mask = is_marked}).to(Scalar::U32);
+  const Val lower_bits = bit_of(z) - 1, within = b.apply(Opcode::Popcount, {b.load(words, word) & lower_bits});
+  return b.select(is_marked, near.first + pairs.narrow(before + within), near.first);
+}
+
+Vals Filter::confirm(const Vals& so_far, const Pair& pair, Val first, Val stride, const Vals& marked) const {
+  auto search = [&](const Vals& folded, Val far_entry) {
+    const Val z = pairs.far.coordinate(far_entry);
+    const Val entry =
+        partition_point(pair.near.first, pair.near.last - 1, [&](Val at) { return pairs.near.coordinate(at) < z; });
+    return pairs.absorb(folded, pair, z, entry, far_entry, pairs.near.coordinate(entry) == z);
   };
-  return b.choose(is_marked, search, [&] { return Vals{near.first, is_marked}; });
+  if (marked.size() == 1) return search(so_far, first);
+  // Each lane goes straight to its next hit, so a warp searches only as often as its busiest lane.
+  Val hits = b.zero(Scalar::U32);
+  for (size_t n = 0; n < marked.size(); ++n) hits = hits | (marked[n].to(Scalar::U32) << int64_t(n));
+  const Body next_hit = [&](const Vals& state) {
+    const Val n = 31 - b.apply(Opcode::Clz, {state[0]});
+    const Vals folded = search(slice(state, 1), first + stride * pairs.narrow(n));
+    return joined({state[0] ^ (1 << n)}, folded);
+  };
+  return slice(b.while_(joined({hits}, so_far), [](const Vals& state) { return state[0] != 0; }, next_hit), 1);
 }
 
 Vals Filter::fold(const Vals& so_far, const Pair& pair, const Share& share, int batch) const {
-  const Row &near = pair.near, &far = pair.far;
+  const Row& far = pair.far;
   return b.for_(far.first + share.lane, far.last, share.lanes * batch, so_far, [&](Val first, const Vals& before) {
     Vals entries, coordinates, marked;
     for (int n = 0; n < batch; ++n) {
-      entries.push_back(n == 0 ? first : min(first + share.lanes * n, far.last - 1));
+      const Val entry = first + share.lanes * n;
+      entries.push_back(n == 0 ? entry : min(entry, far.last - 1));
       coordinates.push_back(pairs.far.coordinate(entries[n]));
     }
     Val any = b.boolean(false);
     for (int n = 0; n < batch; ++n) {
-      const Val z = coordinates[n], word = b.load(words, word_of(z));
-      Val hit = (word & bit_of(z)) != 0;
-      hit = hit & (z - low <= width);
+      const Val z = coordinates[n], word = b.load(words, word_of(z)), is_set = (word & bit_of(z)) != 0;
+      const Val hit = is_set & (z - low <= width);
       marked.push_back(n == 0 ? hit : hit & (first + share.lanes * n < far.last));
       any = any | marked[n];
     }
-    auto for_each_hit = [&](Vals (Filter::*find)(const Row&, Val, Val) const) {
-      Vals found;
-      for (int n = 0; n < batch; ++n) found = joined(found, (this->*find)(near, coordinates[n], marked[n]));
-      return found;
-    };
-    auto take = [&] {
-      const Vals found = b.choose(
-          width < bits, [&] { return for_each_hit(&Filter::rank); }, [&] { return for_each_hit(&Filter::confirm); });
+    auto take_all = [&] {
       Vals folded = before;
       for (int n = 0; n < batch; ++n)
-        folded = pairs.absorb(folded, pair, coordinates[n], found[2 * n], entries[n], found[2 * n + 1]);
+        folded = pairs.absorb(folded, pair, coordinates[n], entry_of(pair.near, coordinates[n], marked[n]), entries[n],
+                              marked[n]);
       return folded;
+    };
+    auto take = [&] {
+      return b.choose(width < bits, take_all, [&] { return confirm(before, pair, first, share.lanes, marked); });
     };
     return b.choose(any, take, [&] { return before; });
   });
-}
-
-Vals Filter::rank(const Row& near, Val z, Val is_marked) const {
-  if (!ranks.exists()) return {near.first, is_marked};
-  const Val word = word_of(z), before = b.load(ranks, word, {.mask = is_marked}).to(Scalar::U32);
-  const Val lower_bits = bit_of(z) - 1, within = b.apply(Opcode::Popcount, {b.load(words, word) & lower_bits});
-  return {b.select(is_marked, near.first + pairs.narrow(before + within), near.first), is_marked};
 }
 
 } // namespace sparsec::passes

@@ -19,9 +19,10 @@ public:
 private:
   Val word_of(Val z) const;
   Val bit_of(Val z) const;
-  // An entry of the near row, and whether it has this coordinate: where the bitmap is exact, and where it wraps.
-  Vals rank(const Row& near, Val z, Val is_marked) const;
-  Vals confirm(const Row& near, Val z, Val is_marked) const;
+  /// Where the bitmap does not wrap: the near row's entry at a marked coordinate, or else its first.
+  Val entry_of(const Row& near, Val z, Val is_marked) const;
+  /// Where it wraps: searches for each marked one of the far entries `first`, `first + stride`, ...
+  Vals confirm(const Vals& so_far, const Pair& pair, Val first, Val stride, const Vals& marked) const;
 
   const Pairs& pairs;
   Builder& b;
