@@ -17,6 +17,15 @@ add_library(sparsec_passes STATIC
   assembly/merge_sequence.cpp
   assembly/pack.cpp
   assembly/plan_assembly.cpp
+  assembly/product.cpp
+  assembly/product_cpu.cpp
+  assembly/product_gpu.cpp
+  assembly/product_group.cpp
+  assembly/product_heap.cpp
+  assembly/product_short.cpp
+  assembly/product_sorted.cpp
+  assembly/product_walk.cpp
+  assembly/product_windows.cpp
   assembly/transpose.cpp
   assembly/transpose_source.cpp
   device/expand_complex.cpp

@@ -24,11 +24,13 @@ Val scan_total(Val integers, Val count) {
   return resize(b.fetch(integers, count), Scalar::I64);
 }
 
+std::string too_many_entries(const Value* tensor) {
+  return quoted_name(tensor) + " has too many entries for 32-bit positions; add 'index i64' to its format";
+}
+
 void check_entry_count(Val count, const Value* tensor) {
   if (tensor->type.format->index == Scalar::I64) return;
-  count.builder->if_(count > INT32_MAX, [&] {
-    count.builder->fail(quoted_name(tensor) + " has too many entries for 32-bit positions; add 'index i64' to its format");
-  });
+  count.builder->if_(count > INT32_MAX, [&] { count.builder->fail(too_many_entries(tensor)); });
 }
 
 Entries Entries::allocate(Val count, Scalar index, size_t rank, const Types& values) {

@@ -40,6 +40,7 @@ struct Entries {
 /// Replaces each of `count` integers with the sum of those before it, and gives the total on the host.
 Val scan_total(Val integers, Val count);
 
+std::string too_many_entries(const Value* tensor);
 /// Fails the call if the tensor's positions cannot count this many entries.
 void check_entry_count(Val count, const Value* tensor);
 

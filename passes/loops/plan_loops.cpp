@@ -5,6 +5,7 @@
 #include "ir/text.h"
 #include "passes/assembly/masked.h"
 #include "passes/assembly/merge.h"
+#include "passes/assembly/product.h"
 #include "passes/assembly/transpose.h"
 #include "passes/loops/statements.h"
 #include "passes/pipeline.h"
@@ -109,7 +110,7 @@ private:
     const Vals masked_folds = fold_masked_products(site, context);
     if (op.code == Opcode::Scatter) plan_assembly(site);
     else if (site.statement.destinations()[0]->type.format->is_dense()) plan_dense_result(site);
-    else if (!plan_shared_pattern(site) && !plan_transpose(site, context) && !plan_merge(site, context)) plan_assembly(site);
+    else if (!plan_shared_pattern(site) && !plan_transpose(site, context) && !plan_merge(site, context) && !plan_product(site, context)) plan_assembly(site);
     for (const Val array : masked_folds) host.b.free(array);
   }
 
