@@ -114,9 +114,10 @@ Vals Builder::create(Opcode code, const Vals& operands, const Types& results, At
   // Pointers stay whole until the kernel, so that its parameters do not alias.
   auto is_host_number = [&](Val operand) { return operand.type().is_number() && is_on_host(operand); };
   // A number widened from 32 bits is widened on the device, which then knows that its upper half is zero.
-  const bool widens = code == Opcode::Convert && operands[0].scalar() == Scalar::U32 && results[0].scalar == Scalar::U64;
-  const bool hoisted = (traits & Pure) && !(traits & Positional) && !widens && results[0].is_number() && !results[0].is_vector() &&
-                       std::ranges::all_of(operands, is_host_number);
+  const bool widens =
+      code == Opcode::Convert && operands[0].scalar() == Scalar::U32 && results[0].scalar == Scalar::U64;
+  const bool hoisted = (traits & Pure) && !(traits & Positional) && !widens && results[0].is_number() &&
+                       !results[0].is_vector() && std::ranges::all_of(operands, is_host_number);
   Scope& scope = hoisted ? scopes[host_scope()] : scopes.back();
   Op& op = scope.region->append(make_op(code, location, operands, std::move(attributes)));
   for (const Type& type : results) op.add_result(type);
@@ -245,13 +246,14 @@ void Builder::for_(Val low, Val high, Val step, const std::function<void(Val)>& 
   });
 }
 
-Vals Builder::for_(Val low, Val high, Val step, const Vals& initial,
-                   const std::function<Vals(Val, const Vals&)>& body, int unroll) {
+Vals Builder::for_(Val low, Val high, Val step, const Vals& initial, const std::function<Vals(Val, const Vals&)>& body,
+                   int unroll) {
   if (low.same(high) || (low.known() && high.known() && (high <= low).is(1))) return initial;
   const Types carried = types_of(initial);
   const Body region = [&](const Vals& arguments) { return body(arguments[0], slice(arguments, 1)); };
-  return create(Opcode::For, joined({low, high, step}, initial), unroll > 1 ? Attributes{{"unroll", unroll}} : Attributes{}, {{types_of(joined({low}, initial)), region}},
-                [&](const Op&) { return Types(carried); });
+  return create(Opcode::For, joined({low, high, step}, initial),
+                unroll > 1 ? Attributes{{"unroll", unroll}} : Attributes{},
+                {{types_of(joined({low}, initial)), region}}, [&](const Op&) { return Types(carried); });
 }
 
 Vals Builder::while_(const Vals& initial, const std::function<Val(const Vals&)>& condition, const Body& body) {

@@ -102,7 +102,8 @@ public:
   Vals choose(Val condition, const std::function<Vals()>& yes, const std::function<Vals()>& no);
   void for_(Val low, Val high, Val step, const std::function<void(Val)>& body);
   /// A loop stays rolled unless `unroll` asks the back end for more.
-  Vals for_(Val low, Val high, Val step, const Vals& initial, const std::function<Vals(Val, const Vals&)>& body, int unroll = 0);
+  Vals for_(Val low, Val high, Val step, const Vals& initial, const std::function<Vals(Val, const Vals&)>& body,
+            int unroll = 0);
   Vals while_(const Vals& initial, const std::function<Val(const Vals&)>& condition, const Body& body);
   void fail(std::string message, const Vals& numbers = {});
 

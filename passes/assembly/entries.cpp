@@ -41,7 +41,9 @@ Entries Entries::allocate(Val count, Scalar index, size_t rank, const Types& val
   return entries;
 }
 
-Entries Entries::allocate_like(Val size) const { return allocate(size, coordinates[0].scalar(), coordinates.size(), types_of(values)); }
+Entries Entries::allocate_like(Val size) const {
+  return allocate(size, coordinates[0].scalar(), coordinates.size(), types_of(values));
+}
 
 void Entries::free() const {
   for (const Val array : joined(coordinates, values)) count.builder->free(array);
@@ -56,13 +58,17 @@ Entries::Item Entries::at(Val number) const {
 
 void Entries::store(Val number, const Item& item) const {
   Builder& b = *count.builder;
-  for (size_t d = 0; d < item.coordinates.size(); ++d) b.store(coordinates[d], number, item.coordinates[d].to(coordinates[d].scalar()));
+  for (size_t d = 0; d < item.coordinates.size(); ++d)
+    b.store(coordinates[d], number, item.coordinates[d].to(coordinates[d].scalar()));
   for (size_t n = 0; n < item.values.size(); ++n) b.store(values[n], number, item.values[n]);
 }
 
-Entries Entries::from(const Vals& all) const { return {all[0], slice(all, 1, coordinates.size()), slice(all, 1 + coordinates.size())}; }
+Entries Entries::from(const Vals& all) const {
+  return {all[0], slice(all, 1, coordinates.size()), slice(all, 1 + coordinates.size())};
+}
 
-Entries Entries::append(Val candidates, const std::string& purpose, const std::function<void(Val, const Keep&)>& compute) const {
+Entries Entries::append(Val candidates, const std::string& purpose,
+                        const std::function<void(Val, const Keep&)>& compute) const {
   Builder& b = *count.builder;
   const Entries found = allocate_like(candidates);
   const Val places = b.alloc(coordinates[0].scalar(), candidates + 1).named("places");
@@ -118,7 +124,8 @@ Entries Entries::sort(const Format& format, const Vals& sizes) const {
 Entries Entries::sort_and_fold(const Format& format, const Vals& sizes, const Accumulators& accumulators) const {
   Builder& b = *count.builder;
   const Scalar index = coordinates[0].scalar();
-  const Val order = sorted_order(b, count, keys_of(*this, format, sizes), index), runs = b.alloc(index, count + 1).named("runs");
+  const Val order = sorted_order(b, count, keys_of(*this, format, sizes), index),
+            runs = b.alloc(index, count + 1).named("runs");
   b.map(count, "mark the first of equal entries", [&](Val n) {
     const Vals here = at(order[n]).coordinates, before = at(order[max(n - 1, 0)]).coordinates;
     Val is_first = n == 0;
@@ -142,7 +149,8 @@ Entries Entries::sort_and_fold(const Format& format, const Vals& sizes, const Ac
     folded.store(run[0], {{}, slice(run, 2)});
     return Vals{};
   };
-  b.create(Opcode::Segments, joined({folded.count, count, b.i64(1)}, accumulators.identities), {{"layout", "of equal entries"}},
+  b.create(Opcode::Segments, joined({folded.count, count, b.i64(1)}, accumulators.identities),
+           {{"layout", "of equal entries"}},
            {{{index}, begin}, {{index, index, Scalar::I64}, term}, accumulators.combiner(), {finish_types, finish}});
   b.free(starts);
   b.free(order);

@@ -29,7 +29,8 @@ struct Entries {
   /// On the device: hands an entry over where `present`. It is called at most once for each candidate.
   using Keep = std::function<void(Val present, const Item& item)>;
   /// Appends, in order, the entries that `candidates` independent calls of `compute` keep.
-  Entries append(Val candidates, const std::string& purpose, const std::function<void(Val, const Keep&)>& compute) const;
+  Entries append(Val candidates, const std::string& purpose,
+                 const std::function<void(Val, const Keep&)>& compute) const;
 
   /// In the order of a format's levels, if no two have the same coordinates.
   Entries sort(const Format& format, const Vals& sizes) const;

@@ -41,7 +41,8 @@ public:
       auto take = [&](const Evaluator& outer, Val n, Point& point) {
         const Val candidate = done + n;
         if (!starts.exists()) return loops.advance(outer, step, point = loops.start(b.i32(0)), candidate);
-        const Val parent = partition_point(b.i64(1), frontier.count, [&](Val at) { return starts[at] <= candidate; }) - 1;
+        const Val parent =
+            partition_point(b.i64(1), frontier.count, [&](Val at) { return starts[at] <= candidate; }) - 1;
         point = point_at(outer, frontier, parent);
         const Val first = loops.candidates(outer, step, point).first;
         return loops.advance(outer, step, point, first + (candidate - starts[parent]));
@@ -49,7 +50,8 @@ public:
       const Entries more = step + 1 < loops.depth() ? descend(step, size, take, so_far) : collect(size, take, so_far);
       return joined({done + size}, more.carried());
     };
-    const Vals last = b.while_(joined({b.i64(0)}, entries.carried()), [&](const Vals& state) { return state[0] < total; }, batch);
+    const Vals last =
+        b.while_(joined({b.i64(0)}, entries.carried()), [&](const Vals& state) { return state[0] < total; }, batch);
     if (starts.exists()) b.free(starts);
     return entries.from(slice(last, 1));
   }
@@ -83,7 +85,9 @@ private:
 
   Point point_at(const Evaluator& outer, const Frontier& frontier, Val number) const {
     const bool has_one_nest = loops.traversal.nests.size() == 1;
-    Point point = loops.start(has_one_nest ? b.i32(0) : frontier.nests.exists() ? frontier.nests[number] : number.to(Scalar::I32));
+    Point point = loops.start(has_one_nest              ? b.i32(0)
+                              : frontier.nests.exists() ? frontier.nests[number]
+                                                        : number.to(Scalar::I32));
     for (size_t n = 0; n < frontier.indices.size(); ++n)
       if (frontier.indices[n].exists()) point.indices[n] = frontier.indices[n][number];
     Vals positions;

@@ -67,7 +67,8 @@ private:
       before = [starts](Val entry) { return resize(starts[entry], Scalar::I64); };
     }
     const Val positions = b.alloc(format.index, parents + 1).named("pos");
-    b.map(parents + 1, "write positions", [&](Val parent) { b.store(positions, parent, before(first_entry(parent)).to(format.index)); });
+    b.map(parents + 1, "write positions",
+          [&](Val parent) { b.store(positions, parent, before(first_entry(parent)).to(format.index)); });
     Vals coordinates;
     for (size_t level = first; level < end; ++level) {
       coordinates.push_back(b.alloc(format.index, count).named("crd"));
@@ -137,7 +138,9 @@ private:
 
 } // namespace
 
-void pack(const Entries& entries, Val tensor, const Vals& sizes, const std::string& name) { Packer(entries, tensor, sizes, name).emit(); }
+void pack(const Entries& entries, Val tensor, const Vals& sizes, const std::string& name) {
+  Packer(entries, tensor, sizes, name).emit();
+}
 
 void adopt_rows(const Entries& entries, Val positions, Val tensor, const Vals& sizes) {
   Builder& b = *tensor.builder;

@@ -16,9 +16,11 @@ public:
   void emit() {
     if (statement.op.code == Opcode::Scatter) scatter();
     else if (generator) fold_terms();
-    else finish(Expansion{site, loops, [&](Evaluator& at, const Entries::Keep& keep) { keep_value(at, keep); }, std::identity()}
-                    .run(no_results())
-                    .sort(format, sizes));
+    else
+      finish(Expansion{site, loops, [&](Evaluator& at, const Entries::Keep& keep) { keep_value(at, keep); },
+                       std::identity()}
+                 .run(no_results())
+                 .sort(format, sizes));
   }
 
 private:
@@ -44,17 +46,19 @@ private:
 
   void fold_terms() const {
     const Accumulators accumulators(site, {generator}, [](const Op&) { return true; });
-    const Entries folded = fold(accumulators, no_entries(types_of(accumulators.identities)), [&](Evaluator& at, const Entries::Keep& keep) {
-      const Vals term = accumulators.term(at, b.boolean(true));
-      keep(term[0], {at(statement.subscripts()), slice(term, 1)});
-    });
-    const Entries results = no_results().append(folded.count, "finish each entry", [&](Val n, const Entries::Keep& keep) {
-      const Entries::Item item = folded.at(n);
-      Evaluator at(site);
-      for (size_t d = 0; d < item.coordinates.size(); ++d) at.bind(statement.subscripts()[d], item.coordinates[d]);
-      accumulators.bind_results(at, item.values, b.boolean(true));
-      keep_value(at, keep);
-    });
+    const Entries folded = fold(accumulators, no_entries(types_of(accumulators.identities)),
+                                [&](Evaluator& at, const Entries::Keep& keep) {
+                                  const Vals term = accumulators.term(at, b.boolean(true));
+                                  keep(term[0], {at(statement.subscripts()), slice(term, 1)});
+                                });
+    const Entries results =
+        no_results().append(folded.count, "finish each entry", [&](Val n, const Entries::Keep& keep) {
+          const Entries::Item item = folded.at(n);
+          Evaluator at(site);
+          for (size_t d = 0; d < item.coordinates.size(); ++d) at.bind(statement.subscripts()[d], item.coordinates[d]);
+          accumulators.bind_results(at, item.values, b.boolean(true));
+          keep_value(at, keep);
+        });
     folded.free();
     finish(results);
   }
@@ -83,12 +87,15 @@ private:
       b.map(folded.count, "add each sum to its element", [&](Val n) {
         const Entries::Item item = folded.at(n);
         const Val position = old.locate(item.coordinates, b.boolean(true)).first;
-        b.store(old.values, position, accumulators.values_in(accumulators.combine(old_value(position), item.values))[0].to(element));
+        b.store(old.values, position,
+                accumulators.values_in(accumulators.combine(old_value(position), item.values))[0].to(element));
       });
       return folded.free();
     }
-    Entries results = Entries::allocate(folded.count, format.index, 0, element == Scalar::Pattern ? Types{} : Types{element});
-    b.map(folded.count, "narrow each sum", [&](Val n) { results.store(n, {{}, as_result(accumulators.values_in(folded.at(n).values)[0])}); });
+    Entries results =
+        Entries::allocate(folded.count, format.index, 0, element == Scalar::Pattern ? Types{} : Types{element});
+    b.map(folded.count, "narrow each sum",
+          [&](Val n) { results.store(n, {{}, as_result(accumulators.values_in(folded.at(n).values)[0])}); });
     for (const Val array : folded.values) b.free(array);
     results.coordinates = folded.coordinates;
     finish(results);
@@ -114,7 +121,8 @@ void plan_assembly(Site& site) {
     return;
   }
   site.diagnostics.remark("plan-loops", statement.op.location,
-                          quoted_name(statement.destinations()[0]) + " is assembled by expanding and sorting its candidates");
+                          quoted_name(statement.destinations()[0]) +
+                              " is assembled by expanding and sorting its candidates");
   Assembly(site).emit();
 }
 

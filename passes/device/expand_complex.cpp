@@ -29,7 +29,8 @@ Val sum_of_products(Val a, Val b, Val c, Val d) {
 Val magnitude(Parts z) {
   Builder& b = *z.re.builder;
   const Val x = call(Abs, z.re), y = call(Abs, z.im), large = max(x, y), ratio = min(x, y) / large;
-  const Val infinity = number(x, INFINITY), x_is_infinite = x == infinity, is_infinite = x_is_infinite | (y == infinity);
+  const Val infinity = number(x, INFINITY), x_is_infinite = x == infinity,
+            is_infinite = x_is_infinite | (y == infinity);
   const Val finite = large * call(Sqrt, ratio * ratio + 1);
   return b.select(is_infinite, infinity, b.select(large == 0, large, finite));
 }

@@ -22,8 +22,10 @@ bool is_same(const Region& a, const Region& b, std::unordered_map<const Value*, 
   auto same_value = [&](const Value* x, const Value* y) { return x->constant ? x == y : twins[x] == y; };
   auto same_region = [&](const auto& x, const auto& y) { return is_same(*x, *y, twins); };
   auto same_op = [&](const auto& x, const auto& y) {
-    return x->code == y->code && x->attributes == y->attributes && std::ranges::equal(x->operands, y->operands, same_value) &&
-           std::ranges::equal(x->regions, y->regions, same_region) && std::ranges::equal(x->results, y->results, pair_up);
+    return x->code == y->code && x->attributes == y->attributes &&
+           std::ranges::equal(x->operands, y->operands, same_value) &&
+           std::ranges::equal(x->regions, y->regions, same_region) &&
+           std::ranges::equal(x->results, y->results, pair_up);
   };
   return std::ranges::equal(a.arguments, b.arguments, pair_up) && std::ranges::equal(a.ops, b.ops, same_op);
 }
@@ -60,7 +62,8 @@ private:
     });
     for (const auto& op : prologue.ops) op->parent = launch.parent;
     auto& ops = launch.parent->ops;
-    ops.insert(ops.begin() + long(place), std::make_move_iterator(prologue.ops.begin()), std::make_move_iterator(prologue.ops.end()));
+    ops.insert(ops.begin() + long(place), std::make_move_iterator(prologue.ops.begin()),
+               std::make_move_iterator(prologue.ops.end()));
     return prologue.ops.size();
   }
 

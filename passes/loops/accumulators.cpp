@@ -11,11 +11,12 @@ Accumulators::Accumulators(Site& site, const std::vector<const Op*>& reductions,
   Builder& b = site.b;
   for (const Op* reduce : reductions) {
     const Val identity = identity_of(b, reduce->region(1));
-    const bool needs_presence =
-        !reduce->results.empty() && is_used(reduce->result(), site.statement.body()) && !(is_present_if_any && is_present_if_any(*reduce));
+    const bool needs_presence = !reduce->results.empty() && is_used(reduce->result(), site.statement.body()) &&
+                                !(is_present_if_any && is_present_if_any(*reduce));
     parts.push_back({reduce, needs_presence || !identity.exists(), identity.exists(), identities.size()});
     if (parts.back().flagged) identities.push_back(b.boolean(false));
-    for (const Value* term : Loop{*reduce}.values()) identities.push_back(identity.exists() ? identity : b.zero(term->type));
+    for (const Value* term : Loop{*reduce}.values())
+      identities.push_back(identity.exists() ? identity : b.zero(term->type));
   }
 }
 
@@ -54,17 +55,22 @@ Vals Accumulators::absorb(const Vals& so_far, Evaluator& at, Val owned) const {
   return site.b.select(next[0], combine(so_far, slice(next, 1)), so_far);
 }
 
-Vals Accumulators::holding(const Vals& values) const { return joined(Vals(parts[0].flagged, site.b.boolean(true)), values); }
+Vals Accumulators::holding(const Vals& values) const {
+  return joined(Vals(parts[0].flagged, site.b.boolean(true)), values);
+}
 
 RegionSpec Accumulators::combiner() const {
-  return {types_of(joined(identities, identities)),
-          [this](const Vals& both) { return combine(slice(both, 0, identities.size()), slice(both, identities.size())); }};
+  return {types_of(joined(identities, identities)), [this](const Vals& both) {
+            return combine(slice(both, 0, identities.size()), slice(both, identities.size()));
+          }};
 }
 
 void Accumulators::bind_results(Evaluator& evaluator, const Vals& folded, Val any) const {
   for (const Part& part : parts) {
     // With neither a flag nor `any`, nothing uses the presence.
-    evaluator.bind(part.reduce->result(), part.flagged ? folded[part.first] : any.exists() ? any : site.b.boolean(true));
+    evaluator.bind(part.reduce->result(), part.flagged   ? folded[part.first]
+                                          : any.exists() ? any
+                                                         : site.b.boolean(true));
     const Vals values = part.values(folded);
     for (size_t n = 0; n < values.size(); ++n) evaluator.bind(part.reduce->result(n + 1), values[n]);
   }

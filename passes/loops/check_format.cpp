@@ -24,8 +24,9 @@ Rule position_rule(const StoredLevel& level, Val parents, size_t n) {
     const Val ends_wrong = b.select(at == parents, here != level.count, descends);
     return (starts_wrong & (here != 0)) | ends_wrong;
   };
-  return {parents + 1, is_broken,
-          concat("the positions of level ", n, " must ascend from 0 to the number of entries, and fail to at index {}")};
+  return {
+      parents + 1, is_broken,
+      concat("the positions of level ", n, " must ascend from 0 to the number of entries, and fail to at index {}")};
 }
 
 Rule range_rule(const StoredLevel& level, size_t n) {
@@ -58,7 +59,8 @@ std::vector<Rule> rules_of(const Storage& storage) {
   for (size_t n = 0; n < levels.size(); ++n) {
     const Val parents = n > 0 ? levels[n - 1].count : storage.root.last;
     if (levels[n].has_positions()) rules.push_back(position_rule(levels[n], parents, n));
-    if (levels[n].has_coordinates() && levels[n].kind != LevelKind::TwoOfFour) rules.push_back(range_rule(levels[n], n));
+    if (levels[n].has_coordinates() && levels[n].kind != LevelKind::TwoOfFour)
+      rules.push_back(range_rule(levels[n], n));
     if (!levels[n].has_coordinates() || levels[n].kind == LevelKind::Singleton) continue;
     size_t length = 1;
     while (!levels[n + length - 1].unique) ++length;
@@ -82,7 +84,8 @@ void check_format(const Storage& storage, const std::string& name) {
     b.map(places, "check the format", [&](Val at) {
       Val rank = b.i64(0);
       for (const Rule& rule : rules) {
-        const Val broken = b.choose(at < rule.count, [&] { return Vals{rule.is_broken(at)}; }, [&] { return Vals{b.boolean(false)}; })[0];
+        const Val broken = b.choose(
+            at < rule.count, [&] { return Vals{rule.is_broken(at)}; }, [&] { return Vals{b.boolean(false)}; })[0];
         rank = max(rank, b.select(broken, b.i64(rank_of(rule)), b.i64(0)));
       }
       b.if_(rank > 0, [&] {
@@ -93,7 +96,8 @@ void check_format(const Storage& storage, const std::string& name) {
     const Val code = b.fetch(worst, b.i64(0));
     b.free(worst);
     for (const Rule& rule : rules)
-      b.if_(code >> place_bits == rank_of(rule), [&] { b.fail(name + ": " + rule.message, {last_place - (code & last_place)}); });
+      b.if_(code >> place_bits == rank_of(rule),
+            [&] { b.fail(name + ": " + rule.message, {last_place - (code & last_place)}); });
     return Vals{};
   });
 }

@@ -40,7 +40,9 @@ public:
     lay_out_segments();
     const Accumulators accumulators(site, reductions, [&](const Op& reduce) { return has_every_term(reduce); });
     const Val width = lane ? site.extent(lane) : b.i64(1);
-    const Body begin_of = [&](const Vals& segment) { return Vals{begin(resize(segment[0], Scalar::I64)).to(position_type)}; };
+    const Body begin_of = [&](const Vals& segment) {
+      return Vals{begin(resize(segment[0], Scalar::I64)).to(position_type)};
+    };
     const Body term = [&](const Vals& at) {
       return term_at(accumulators, resize(at[0], Scalar::I64), resize(at[1], Scalar::I64), at[2]);
     };
@@ -55,11 +57,15 @@ public:
     Vals operands = joined({count, entries, width}, accumulators.identities);
     Attributes attributes;
     if (layout == Layout::Stored) operands.push_back(site.storage(driver().tensor()).handle);
-    if (layout != Layout::Uniform) attributes.set("layout", layout == Layout::Stored ? terms.first_view().name() : "counted");
+    if (layout != Layout::Uniform)
+      attributes.set("layout", layout == Layout::Stored ? terms.first_view().name() : "counted");
     Types finish_types{position_type, Scalar::I64};
     for (const Val identity : accumulators.identities) finish_types.push_back(identity.type());
     b.create(Opcode::Segments, operands, attributes,
-             {{{position_type}, begin_of}, {{position_type, position_type, Scalar::I64}, term}, accumulators.combiner(), {finish_types, finish}});
+             {{{position_type}, begin_of},
+              {{position_type, position_type, Scalar::I64}, term},
+              accumulators.combiner(),
+              {finish_types, finish}});
     if (starts.exists()) b.free(starts);
   }
 
@@ -103,7 +109,8 @@ private:
     if (!step.is_read() || step.keys.empty()) return Layout::Uniform;
     Values rows;
     for (const int d : step.keys)
-      if (Value* subscript = driver().subscripts()[d]; spans(subscript, driver().tensor(), d)) unite(rows, {&subscript, 1});
+      if (Value* subscript = driver().subscripts()[d]; spans(subscript, driver().tensor(), d))
+        unite(rows, {&subscript, 1});
     return rows.size() == step.keys.size() ? Layout::Stored : Layout::Counted;
   }
 
@@ -159,10 +166,12 @@ private:
 
   void enter(Evaluator& evaluator, Val segment, Val lane_number) const {
     if (lane) bind_indices(evaluator, {lane}, {lane_number});
-    if (layout != Layout::Stored) return bind_indices(evaluator, row_indices, digits_of(segment, extents_of(site, row_indices)));
+    if (layout != Layout::Stored)
+      return bind_indices(evaluator, row_indices, digits_of(segment, extents_of(site, row_indices)));
     const View& view = terms.first_view();
     const Vals halves = digits_of(segment, {count, repeats});
-    const Vals row = digits_of(halves[0], view.row_extents()), digits = joined(row, digits_of(halves[1], repeat_extents));
+    const Vals row = digits_of(halves[0], view.row_extents()),
+               digits = joined(row, digits_of(halves[1], repeat_extents));
     const Vals key = view.key_at(digits);
     for (const int d : first_step().keys) evaluator.bind(driver().subscripts()[d], key[d]);
     bind_indices(evaluator, row_indices, slice(digits, digits.size() - row_indices.size()));
@@ -191,17 +200,19 @@ private:
     enter(evaluator, segment, lane_number);
     const auto [nest, number] = candidate_at(evaluator, segment, position);
     const Vals nothing = joined({b.boolean(false)}, accumulators.identities);
-    return terms.fold_below(evaluator, 0, terms.start(nest), number, nothing, [&](Evaluator& at, Val owned, const Vals& so_far) {
-      if (terms.depth() == 1) return accumulators.term(at, owned);
-      return joined({b.boolean(true)}, accumulators.absorb(slice(so_far, 1), at, owned));
-    });
+    return terms.fold_below(evaluator, 0, terms.start(nest), number, nothing,
+                            [&](Evaluator& at, Val owned, const Vals& so_far) {
+                              if (terms.depth() == 1) return accumulators.term(at, owned);
+                              return joined({b.boolean(true)}, accumulators.absorb(slice(so_far, 1), at, owned));
+                            });
   }
 
   /// Then the reduction is present just where its segment is not empty.
   bool has_every_term(const Op& reduce) const {
     const Conjunction own = plan_reduction(site.dependence, reduce).nests[0].conditions;
     const Val present = site.residual(Loop{reduce}.present(), [&](const Value* value) -> std::optional<bool> {
-      const bool is_certain = contains(own, value) && value->is(Opcode::Read) && is_constant(Read{*value->op}.valid(), 1);
+      const bool is_certain =
+          contains(own, value) && value->is(Opcode::Read) && is_constant(Read{*value->op}.valid(), 1);
       return is_certain ? std::optional(true) : std::nullopt;
     });
     return terms.is_exact() && present.exists() && present.is(1);

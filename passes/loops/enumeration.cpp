@@ -32,26 +32,30 @@ Vals sweep_extents(Evaluator& evaluator, const Step& step) {
 Vals repeats_of(Evaluator& evaluator, const Step& step) {
   Vals repeats;
   for (const Step::Solved& solved : step.solved)
-    repeats.push_back(solved.divisor == 1 ? evaluator.site.b.i64(1) : clamp(evaluator(high_of(solved.index)), 1, solved.divisor));
+    repeats.push_back(solved.divisor == 1 ? evaluator.site.b.i64(1)
+                                          : clamp(evaluator(high_of(solved.index)), 1, solved.divisor));
   return repeats;
 }
 
 } // namespace
 
 void remark_on_transposition(Site& site, const Op& read) {
-          site.diagnostics.remark("plan-loops", read.location,
-                                  quoted_name(read.operands[0]) + " is transposed: it is read against the order of " +
-                                      "its format, through sorted coordinates that its handle keeps");
+  site.diagnostics.remark("plan-loops", read.location,
+                          quoted_name(read.operands[0]) + " is transposed: it is read against the order of " +
+                              "its format, through sorted coordinates that its handle keeps");
 }
 
-Enumeration::Enumeration(Site& site, Traversal planned, bool numbered_rows) : traversal(std::move(planned)), site(site) {
+Enumeration::Enumeration(Site& site, Traversal planned, bool numbered_rows)
+    : traversal(std::move(planned)), site(site) {
   site.b.on_host([&] {
     for (const Nest& nest : traversal.nests) {
       auto& row = views.emplace_back(nest.steps.size());
       for (size_t n = 0; n < row.size(); ++n) {
         if (!nest.steps[n].is_read()) continue;
         const Op& read = *nest.steps[n].condition->op;
-        if (row[n].emplace(site.storage(read.operands[0]), nest.steps[n].keys, numbered_rows && n == 0).is_sorted_copy())
+        if (row[n]
+                .emplace(site.storage(read.operands[0]), nest.steps[n].keys, numbered_rows && n == 0)
+                .is_sorted_copy())
           remark_on_transposition(site, read);
       }
     }
@@ -82,7 +86,8 @@ bool Enumeration::is_exact() const {
 
 Vals Enumeration::for_nest(Val nest, const std::function<Vals(size_t)>& body, size_t first) const {
   if (first + 1 >= traversal.nests.size()) return body(first);
-  return site.b.choose(nest == int64_t(first), [&] { return body(first); }, [&] { return for_nest(nest, body, first + 1); });
+  return site.b.choose(
+      nest == int64_t(first), [&] { return body(first); }, [&] { return for_nest(nest, body, first + 1); });
 }
 
 void Enumeration::bind(Evaluator& evaluator, const Point& point) const {

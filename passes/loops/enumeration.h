@@ -45,7 +45,8 @@ public:
   /// All the loops, in one thread.
   Vals fold(const Evaluator& outer, const Vals& initial, const Visit& visit) const;
   /// The loops from one candidate of `step` inwards.
-  Vals fold_below(const Evaluator& outer, size_t step, Point point, Val number, const Vals& initial, const Visit& visit) const;
+  Vals fold_below(const Evaluator& outer, size_t step, Point point, Val number, const Vals& initial,
+                  const Visit& visit) const;
 
 private:
   Vals for_nest(Val nest, const std::function<Vals(size_t)>& body, size_t first = 0) const;

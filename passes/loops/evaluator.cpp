@@ -32,7 +32,8 @@ bool Site::has_host_bounds(const Value* index) const {
 }
 
 std::string Site::out_of_range() const {
-  return concat("line ", statement.op.location.line, ": a subscript of ", quoted_name(statement.destinations()[0]), " is out of range");
+  return concat("line ", statement.op.location.line, ": a subscript of ", quoted_name(statement.destinations()[0]),
+                " is out of range");
 }
 
 Val Site::residual(Value* root, const std::function<std::optional<bool>(const Value*)>& assume) {
@@ -51,7 +52,8 @@ Val Site::residual(Value* root, const std::function<std::optional<bool>(const Va
     if (!op->has(Pure)) return {};
     Vals operands;
     for (Value* operand : op->operands) operands.push_back(find(operand));
-    if (std::ranges::all_of(operands, &Val::exists)) return b.create_one(op->code, operands, value->type, op->attributes);
+    if (std::ranges::all_of(operands, &Val::exists))
+      return b.create_one(op->code, operands, value->type, op->attributes);
     if (op->code == Select && operands[0].exists() && operands[0].known()) return operands[operands[0].is(1) ? 1 : 2];
     if (op->code == Select) return operands[1].same(operands[2]) ? operands[1] : Val{};
     if (value->type == Scalar::Bool && (op->code == And || op->code == Or))
@@ -84,7 +86,8 @@ Span Evaluator::locate(const Read& read) {
   const Vals subscripts = (*this)(read.subscripts());
   const Val valid = (*this)(read.valid());
   for (const Located& entry : located)
-    if (site.have_one_pattern(entry.tensor, read.tensor()) && std::ranges::equal(entry.subscripts, subscripts, &Val::same))
+    if (site.have_one_pattern(entry.tensor, read.tensor()) &&
+        std::ranges::equal(entry.subscripts, subscripts, &Val::same))
       return {entry.position, {}, valid};
   return site.storage(read.tensor()).locate(subscripts, valid);
 }

@@ -27,7 +27,9 @@ public:
   std::map<const Op*, std::function<void(Evaluator&)>> folded_ahead;
 
   const Storage& storage(const Value* tensor) const { return storages.at(tensor); }
-  bool have_one_pattern(const Value* first, const Value* second) const { return patterns.agree(statement.op, first, second); }
+  bool have_one_pattern(const Value* first, const Value* second) const {
+    return patterns.agree(statement.op, first, second);
+  }
   /// Queries the tensor's arrays, again if they have changed.
   Storage& open(Value* tensor);
   Vals sizes_of(const Value* tensor) const;

@@ -60,12 +60,14 @@ private:
     const std::string name = quoted_name(op.result());
     for (size_t d = 0; d < sizes.size(); ++d) {
       const Value* wanted = sizes[d].value;
-      if (wanted->is(Opcode::Size) && wanted->op->operands[0] == handle.value && wanted->op->attributes.integer("dimension") == int64_t(d))
+      if (wanted->is(Opcode::Size) && wanted->op->operands[0] == handle.value &&
+          wanted->op->attributes.integer("dimension") == int64_t(d))
         continue;
       const Val actual = b.create_one(Opcode::Size, {handle}, Scalar::I64, {{"dimension", int64_t(d)}});
       const std::string symbol = wanted->is(Opcode::Size) && !wanted->name.empty() ? wanted->name + " = " : "";
       b.if_(actual != sizes[d], [&] {
-        b.fail(concat(name, " has size {} in dimension ", d + 1, ", where the kernel needs ", symbol, "{}"), {actual, sizes[d]});
+        b.fail(concat(name, " has size {} in dimension ", d + 1, ", where the kernel needs ", symbol, "{}"),
+               {actual, sizes[d]});
       });
     }
     if (!handle.type().format->is_dense()) check_format(Storage(handle, sizes), name);
@@ -82,7 +84,8 @@ private:
       const std::string subject = concat(name, " would have size {} in dimension ", level.dimension + 1);
       if (!size.value->is(Opcode::Size)) b.if_(size < 0, [&] { b.fail(subject, {size}); });
       if (level.split == Split::Quotient)
-        b.if_(size % level.block != 0, [&] { b.fail(concat(subject, ", which is not a multiple of its block of ", level.block), {size}); });
+        b.if_(size % level.block != 0,
+              [&] { b.fail(concat(subject, ", which is not a multiple of its block of ", level.block), {size}); });
       if (format.index == Scalar::I32 && !format.is_dense())
         b.if_(size > INT32_MAX, [&] { b.fail(subject + "; add 'index i64' to its format", {size}); });
     }
@@ -110,7 +113,9 @@ private:
     const Vals masked_folds = fold_masked_products(site, context);
     if (op.code == Opcode::Scatter) plan_assembly(site);
     else if (site.statement.destinations()[0]->type.format->is_dense()) plan_dense_result(site);
-    else if (!plan_shared_pattern(site) && !plan_transpose(site, context) && !plan_merge(site, context) && !plan_product(site, context)) plan_assembly(site);
+    else if (!plan_shared_pattern(site) && !plan_transpose(site, context) && !plan_merge(site, context) &&
+             !plan_product(site, context))
+      plan_assembly(site);
     for (const Val array : masked_folds) host.b.free(array);
   }
 

@@ -30,11 +30,13 @@ bool is_confined_to(Site& site, const Value* tensor) {
 class ValueMap {
 public:
   ValueMap(Site& site, const Value* source)
-      : site(site), b(site.b), statement(site.statement), source(source), pattern(site.storage(source)), view(pattern, {}) {
+      : site(site), b(site.b), statement(site.statement), source(source), pattern(site.storage(source)),
+        view(pattern, {}) {
     for (const Op* reduce : statement.reductions()) {
       const Values indices = Loop{*reduce}.indices();
       const Traversal terms = plan_reduction(site.dependence, *reduce);
-      if (!lane_fold && !is_tiny(*reduce) && indices.size() == 1 && site.has_host_bounds(indices[0]) && terms.swept() == indices)
+      if (!lane_fold && !is_tiny(*reduce) && indices.size() == 1 && site.has_host_bounds(indices[0]) &&
+          terms.swept() == indices)
         lane_fold = reduce;
     }
   }
@@ -77,7 +79,8 @@ private:
     };
     bool needed = uses_them(statement.values());
     walk(statement.body(), [&](const Op& op) {
-      if (&op != statement.body().ops.back().get() && !reads_point_of(op, site, source)) needed |= uses_them(op.operands);
+      if (&op != statement.body().ops.back().get() && !reads_point_of(op, site, source))
+        needed |= uses_them(op.operands);
     });
     return needed;
   }
@@ -89,7 +92,8 @@ private:
     at.located.push_back({source, coordinates, position});
     if (lane_fold) fold_lanes(at);
     Val value = at(statement.values()[0]);
-    if (statement.op.attributes.has("keeps_pattern")) value = b.select(at(statement.present()), value, b.zero(value.type()));
+    if (statement.op.attributes.has("keeps_pattern"))
+      value = b.select(at(statement.present()), value, b.zero(value.type()));
     b.store(site.storage(statement.destinations()[0]).values, position, value);
   }
 
@@ -130,8 +134,9 @@ bool plan_shared_pattern(Site& site) {
     const std::string name = quoted_name(destination);
     if (is_confined_to(site, destination)) fill_values(site, destination);
     else
-      site.diagnostics.error(statement.op.location, "the value may be present outside the pattern of " + name +
-                                                        ", and a sparse inout keeps its pattern")
+      site.diagnostics
+          .error(statement.op.location,
+                 "the value may be present outside the pattern of " + name + ", and a sparse inout keeps its pattern")
           .fix("follow the value with 'where' and the left side, or assign to a result");
     return true;
   }

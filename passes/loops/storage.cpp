@@ -31,7 +31,8 @@ Val StoredLevel::coordinate(Val position, Val mask) const {
 }
 
 Val StoredLevel::parent(Val position, const Span& parents) const {
-  if (!has_positions()) return kind == Dense ? quotient(position, extent) : kind == TwoOfFour ? position >> 1 : position;
+  if (!has_positions())
+    return kind == Dense ? quotient(position, extent) : kind == TwoOfFour ? position >> 1 : position;
   const Val stored = position.to(positions.scalar());
   return partition_point(parents.first + 1, parents.last, [&](Val at) { return positions[at] <= stored; }) - 1;
 }
@@ -64,7 +65,9 @@ Storage::Storage(Val handle, const Vals& sizes) : handle(handle), sizes(sizes) {
   root = {b.i64(0), b.i64(1), b.boolean(true)};
   for (size_t n = 0; n < shape.size(); ++n) {
     StoredLevel level{shape[n], extent_of(shape[n], sizes)};
-    auto query = [&](Opcode code, const Type& type) { return b.create_one(code, {handle}, type, {{"level", int64_t(n)}}); };
+    auto query = [&](Opcode code, const Type& type) {
+      return b.create_one(code, {handle}, type, {{"level", int64_t(n)}});
+    };
     const Val parents = n > 0 ? levels.back().count : root.last;
     level.count = level.has_positions() ? query(Opcode::Count, Scalar::I64) : level.first_child(parents);
     if (level.has_positions()) level.positions = query(Opcode::Positions, Type::pointer(format().index)).named("pos");
@@ -98,7 +101,8 @@ Val Storage::contains(const Vals& subscripts) const {
 Span Storage::locate(const Vals& subscripts, Val valid) const {
   const size_t depth = format().sparse_depth();
   Span span = root;
-  for (size_t n = 0; n < depth; ++n) span = levels[n].find(span, levels[n].part_of(subscripts[levels[n].dimension]), valid);
+  for (size_t n = 0; n < depth; ++n)
+    span = levels[n].find(span, levels[n].part_of(subscripts[levels[n].dimension]), valid);
   Val position = span.first;
   for (size_t n = depth; n < levels.size(); ++n) {
     const Val start = position * levels[n].extent;

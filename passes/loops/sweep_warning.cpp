@@ -31,10 +31,13 @@ void warn_of_sweeps(Site& site) {
     Values indices;
     for (Value* subscript : subscripts)
       if (subscript->region) unite(indices, {&subscript, 1});
-    if (tensor->type.format->is_dense() || indices.size() < std::max<size_t>(subscripts.size(), 2) || !includes(swept, indices))
+    if (tensor->type.format->is_dense() || indices.size() < std::max<size_t>(subscripts.size(), 2) ||
+        !includes(swept, indices))
       continue;
     // A dense tensor of that shape costs as much already.
-    auto is_as_large = [&](const auto& other) { return other.first->type.format->is_dense() && includes(other.second, indices); };
+    auto is_as_large = [&](const auto& other) {
+      return other.first->type.format->is_dense() && includes(other.second, indices);
+    };
     if (std::ranges::any_of(accesses, is_as_large)) continue;
     site.diagnostics
         .warning(statement.op.location, "this statement visits every point of the shape of " + quoted_name(tensor) +

@@ -41,7 +41,8 @@ void View::sort() {
   const Vals arrays = b.memo(storage.handle, "sorted " + name(), {}, [&] {
     std::vector<SortKey> sort_keys;
     for (const size_t n : std::span(sequence).first(key_depth))
-      sort_keys.push_back({storage.levels[n].extent, index, [&, n](Val position) { return coordinate_of(n, position); }});
+      sort_keys.push_back(
+          {storage.levels[n].extent, index, [&, n](Val position) { return coordinate_of(n, position); }});
     Vals made{sorted_order(b, count, sort_keys, index)};
     for (size_t n = 0; n < depth; ++n) made.push_back(b.alloc(index, count));
     b.map(count, "gather sorted coordinates", [&](Val at) {
@@ -66,19 +67,22 @@ void View::sort() {
 void View::number_rows() {
   Builder& b = *storage.handle.builder;
   const Scalar index = storage.format().index;
-  row_table = b.memo(storage.handle, "rows " + name(), {}, [&] {
-    const Val rows = product(b, row_extents()), table = b.alloc(index, rows + 1);
-    b.map(rows + 1, "find where each row starts", [&](Val row) {
-      auto search = [&] {
-        Vals digits = digits_of(row, row_extents());
-        digits.resize(digits.size() + block_extents().size(), b.i64(0));
-        return Vals{descend(key_at(digits), b.boolean(true)).back().first};
-      };
-      const Val start = b.choose(row < rows, search, [&] { return Vals{storage.levels[depth - 1].count}; })[0];
-      b.store(table, row, start.to(index));
-    });
-    return Vals{table};
-  })[0].named("pos");
+  row_table = b.memo(storage.handle, "rows " + name(), {},
+                     [&] {
+                       const Val rows = product(b, row_extents()), table = b.alloc(index, rows + 1);
+                       b.map(rows + 1, "find where each row starts", [&](Val row) {
+                         auto search = [&] {
+                           Vals digits = digits_of(row, row_extents());
+                           digits.resize(digits.size() + block_extents().size(), b.i64(0));
+                           return Vals{descend(key_at(digits), b.boolean(true)).back().first};
+                         };
+                         const Val start =
+                             b.choose(row < rows, search, [&] { return Vals{storage.levels[depth - 1].count}; })[0];
+                         b.store(table, row, start.to(index));
+                       });
+                       return Vals{table};
+                     })[0]
+                  .named("pos");
 }
 
 Vals View::row_extents() const {

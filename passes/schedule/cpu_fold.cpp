@@ -21,7 +21,8 @@ public:
 
   void emit() {
     const Val extent = anatomy.lane_fold ? fold.host(anatomy.lane_fold->operands[0]) : fold.width;
-    const Val total = fold.entries + fold.count * row_weight, least = ceil_div(b.i64(least_task_work), quotient(extent, 8) + 1);
+    const Val total = fold.entries + fold.count * row_weight,
+              least = ceil_div(b.i64(least_task_work), quotient(extent, 8) + 1);
     const Val work = max(ceil_div(total, most_tasks), max(least, 64));
     const Partition partition(fold, work, quotient(work, 2), row_weight);
     b.launch({partition.parts, 1}, "tasks of equal work", [&] {
@@ -46,7 +47,8 @@ private:
     for (const int count : {widest, widest / 2}) {
       if (count < 2 * vector) continue;
       const Val end = extent & ~int64_t(count - 1);
-      carried = b.for_(done, end, b.i64(count), carried, [&](Val first, const Vals& so_far) { return body(Lanes::at(first, count), so_far); });
+      carried = b.for_(done, end, b.i64(count), carried,
+                       [&](Val first, const Vals& so_far) { return body(Lanes::at(first, count), so_far); });
       done = end;
     }
     return b.for_(done, extent, b.i64(vector), carried, [&](Val first, const Vals& so_far) {
@@ -83,7 +85,8 @@ private:
 
   Vals fold_row(Val row, Val begin, Val end, const Lanes& lanes) const {
     auto one_by_one = [&](Val first, const Vals& initial) {
-      return b.for_(first, end, b.i64(1), initial, [&](Val position, const Vals& so_far) { return fold_entry(row, position, lanes, so_far); });
+      return b.for_(first, end, b.i64(1), initial,
+                    [&](Val position, const Vals& so_far) { return fold_entry(row, position, lanes, so_far); });
     };
     const Vals identities = fold.spread_identities(lanes.count);
     const int chains = fold.tuned("chains", 4);
@@ -104,7 +107,8 @@ private:
       for (int chain = 1; chain < chains; ++chain) folded = fold.combine(folded, slice(all, chain * size, size));
       return joined({rest}, folded);
     };
-    const Vals state = b.choose(end - begin >= fold.tuned("chain_length", 16), in_chains, [&] { return joined({begin}, identities); });
+    const Vals state =
+        b.choose(end - begin >= fold.tuned("chain_length", 16), in_chains, [&] { return joined({begin}, identities); });
     return one_by_one(state[0], slice(state, 1));
   }
 
@@ -127,15 +131,19 @@ private:
     };
     for (Value* captured : captures(op)) entry(captured);
     const int count = operands[0].is(1) ? 1 : vector;
-    return halve_to(for_chunks(operands[0], spread(count), [&](const Lanes& lanes, const Vals& so_far) {
-      prefetch(position, lanes);
-      Instance chunk(anatomy, fold.host, lanes, b.boolean(true));
-      chunk.elsewhere = [&](Value* value) { return op.region(0).encloses(value->home()) ? Val{} : entry(value); };
-      const Vals term = chunk(op.region(0).yielded());
-      Vals values = b.select(term[0] & lanes.mask, slice(term, 1), spread(lanes.count));
-      for (Val& value : values) value = b.splat(value, lanes.count);
-      return combine(so_far, halve_to(values, count));
-    }), 1);
+    return halve_to(for_chunks(operands[0], spread(count),
+                               [&](const Lanes& lanes, const Vals& so_far) {
+                                 prefetch(position, lanes);
+                                 Instance chunk(anatomy, fold.host, lanes, b.boolean(true));
+                                 chunk.elsewhere = [&](Value* value) {
+                                   return op.region(0).encloses(value->home()) ? Val{} : entry(value);
+                                 };
+                                 const Vals term = chunk(op.region(0).yielded());
+                                 Vals values = b.select(term[0] & lanes.mask, slice(term, 1), spread(lanes.count));
+                                 for (Val& value : values) value = b.splat(value, lanes.count);
+                                 return combine(so_far, halve_to(values, count));
+                               }),
+                    1);
   }
 
   const Fold& fold;

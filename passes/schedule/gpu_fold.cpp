@@ -15,8 +15,9 @@ public:
   explicit Selection(const Fold& fold) : fold(fold), b(fold.b), warp(fold.target.warp_size) {
     mean = quotient(fold.entries, fold.count).named("mean");
     find_gather();
-    const Vals statistics = fold.is_uniform() ? Vals{b.i64(0), b.i64(0)}
-                                              : fold.derive(gathered ? "lengths and reach" : "lengths", {}, [&] { return inspect(); });
+    const Vals statistics =
+        fold.is_uniform() ? Vals{b.i64(0), b.i64(0)}
+                          : fold.derive(gathered ? "lengths and reach" : "lengths", {}, [&] { return inspect(); });
     even = (statistics[0] == 0).named("even");
     reach = statistics[1];
     resident = b.create_one(Opcode::Processors, {}, Scalar::I64) * 1024;
@@ -33,7 +34,8 @@ private:
     for (const Op* gather : fold.anatomy.gathers)
       for (const Value* term : fold.anatomy.along_lanes(*gather)->moving)
         for (const Op* stream : fold.anatomy.streams)
-          if (Value* stride = fold.anatomy.stride_of(term); stride && !gathered && stream->operands[0]->is(Opcode::Coordinates))
+          if (Value* stride = fold.anatomy.stride_of(term);
+              stride && !gathered && stream->operands[0]->is(Opcode::Coordinates))
             for (const Value* factor : term->op->operands)
               if (without_conversions(factor) == stream->result()) {
                 gathered = stream;
@@ -69,11 +71,14 @@ private:
   RowClasses classify(Val lanes, Val ways, int unroll) const {
     const Val wide_ways = resize(ways, Scalar::I64), is_long_run = fold.reduces() ? mean >= 12 : b.boolean(false);
     const Val is_small = fold.entries < (1 << 21);
-    const Val steps = b.select(is_small, b.i32(fold.tuned("small_work", 32)), pick(is_long_run, fold.tuned("long_work", 64), fold.tuned("work", 64)));
+    const Val steps = b.select(is_small, b.i32(fold.tuned("small_work", 32)),
+                               pick(is_long_run, fold.tuned("long_work", 64), fold.tuned("work", 64)));
     const Val work = resize(steps, Scalar::I64) * min(wide_ways, 2);
     const Val longest_short = max(work, fold.tuned("longest_short", 32));
     const Val warp_packet = resize((warp * unroll) >> bits_below(lanes), Scalar::I64);
-    return {fold, {work, wide_ways * (unroll / 2) + 1, longest_short, max(warp_packet * fold.tuned("medium_steps", 32), longest_short)}};
+    return {fold,
+            {work, wide_ways * (unroll / 2) + 1, longest_short,
+             max(warp_packet * fold.tuned("medium_steps", 32), longest_short)}};
   }
 
   void choose_for_one_lane() {
@@ -84,14 +89,17 @@ private:
     if (fits_tiles(fold)) {
       const Val is_small = fold.entries < (1 << 20), is_long = mean >= fold.tuned("long_rows", 256);
       const Val by_rows = (even & !is_thin) & (is_small | is_long);
-      b.if_(by_rows, [&] { walk_rows(fold, shape, max(ways, fold.tuned("least_ways", 8))); }, [&] { emit_tiles(fold); });
+      b.if_(
+          by_rows, [&] { walk_rows(fold, shape, max(ways, fold.tuned("least_ways", 8))); }, [&] { emit_tiles(fold); });
       return;
     }
-    b.if_(even & !is_thin, [&] { walk_rows(fold, shape, ways); }, [&] {
-      const RowClasses classes = classify(shape.lanes, b.i32(4), shape.unroll);
-      walk_classes(fold, shape, classes, 4);
-      classes.merge();
-    });
+    b.if_(
+        even & !is_thin, [&] { walk_rows(fold, shape, ways); },
+        [&] {
+          const RowClasses classes = classify(shape.lanes, b.i32(4), shape.unroll);
+          walk_classes(fold, shape, classes, 4);
+          classes.merge();
+        });
   }
 
   /// Calls `emit` under each condition for a shape that `lanes` and `doubled` may stand for.
@@ -110,8 +118,10 @@ private:
     const Val extent = folds_lanes ? fold.host(fold.anatomy.lane_fold->operands[0]) : fold.width;
     const int vector = fold.anatomy.vector_lanes(fold.target.vector_bytes), unroll = fold.tuned("unroll", 4);
     const Val divides = (extent & (vector - 1)) == 0;
-    const Val vectorised = vector > 1 ? divides & Instance::is_aligned(fold.anatomy, fold.host, vector) : b.boolean(false);
-    const Val wanted = power_of_two_above(clamp(b.select(vectorised, quotient(extent, vector), extent), 1, 64)).to(Scalar::I32);
+    const Val vectorised =
+        vector > 1 ? divides & Instance::is_aligned(fold.anatomy, fold.host, vector) : b.boolean(false);
+    const Val wanted =
+        power_of_two_above(clamp(b.select(vectorised, quotient(extent, vector), extent), 1, 64)).to(Scalar::I32);
 
     Val lanes = clamp(wanted, folds_lanes ? unroll : 2, 16), doubled = wanted > 16;
     if (folds_lanes) {
@@ -119,7 +129,8 @@ private:
       lanes = b.select(wanted > 32, b.i32(32), lanes);
     } else if (gathered) {
       // Rows that gather from all over a large operand take it in narrow slices, which fit the cache.
-      const Val is_far = reach * gathered_bytes > cache_bytes, is_regular = fold.tuned("slice_uneven", 0) ? b.boolean(true) : even;
+      const Val is_far = reach * gathered_bytes > cache_bytes,
+                is_regular = fold.tuned("slice_uneven", 0) ? b.boolean(true) : even;
       const Val scattered = (is_regular & is_far) & (mean >= fold.tuned("slice_mean", 16));
       lanes = b.select(scattered, min(lanes, 8), lanes);
       doubled = doubled & !scattered;
@@ -128,7 +139,9 @@ private:
     lanes = b.select(vectorised, lanes, scalar_lanes).named("lanes");
 
     const Val few_rows = has_few_rows(lanes), is_short = (mean < fold.tuned("short_rows", 8)) & (lanes >= 8);
-    Val by_rows = even & !(few_rows & (mean >= (fold.is_uniform() ? 256 : fold.reduces() ? fold.tuned("few_rows_mean", 64) : 0)));
+    Val by_rows = even & !(few_rows & (mean >= (fold.is_uniform() ? 256
+                                                : fold.reduces()  ? fold.tuned("few_rows_mean", 64)
+                                                                  : 0)));
     if (!fold.is_uniform()) by_rows = (by_rows & !is_short) & vectorised;
     const TeamShape scalar_shape{scalar_lanes, 1, 1, 4, folds_lanes};
     const int narrow_ways = fold.tuned("narrow_ways", 4);
@@ -136,18 +149,24 @@ private:
     auto emit_rows = [&](const TeamShape& shape) {
       const int64_t count = shape.lanes.known().value_or(warp);
       if (!fold.reduces() || count > 8) return walk_rows(fold, shape, b.i32(1));
-      const Val is_far = reach * 4 > fold.count, is_wanting = (few_rows | is_far) | (mean >= fold.tuned("ways_mean", 32));
+      const Val is_far = reach * 4 > fold.count,
+                is_wanting = (few_rows | is_far) | (mean >= fold.tuned("ways_mean", 32));
       const Val ways = b.select(mean >= 128, b.i32(warp / count), count < 8 ? pick(is_wanting, 4, 1) : b.i32(1));
       b.if_(ways == 1, [&] { walk_rows(fold, shape, b.i32(1)); }, [&] { walk_rows(fold, shape, ways); });
     };
     auto rows = [&] {
-      b.if_(fold.is_uniform() ? vectorised : b.boolean(vector > 1), [&] { for_vector_shapes(lanes, doubled, vector, emit_rows); },
-            [&] { emit_rows(scalar_shape); });
+      b.if_(
+          fold.is_uniform() ? vectorised : b.boolean(vector > 1),
+          [&] { for_vector_shapes(lanes, doubled, vector, emit_rows); }, [&] { emit_rows(scalar_shape); });
     };
     auto classes = [&] {
       const RowClasses sorted = classify(lanes, pick(lanes == 2, narrow_ways, 1), unroll);
-      auto emit_classes = [&](const TeamShape& shape) { walk_classes(fold, shape, sorted, shape.lanes.is(2) ? narrow_ways : 1); };
-      b.if_(vectorised, [&] { for_vector_shapes(lanes, doubled, vector, emit_classes); }, [&] { emit_classes(scalar_shape); });
+      auto emit_classes = [&](const TeamShape& shape) {
+        walk_classes(fold, shape, sorted, shape.lanes.is(2) ? narrow_ways : 1);
+      };
+      b.if_(
+          vectorised, [&] { for_vector_shapes(lanes, doubled, vector, emit_classes); },
+          [&] { emit_classes(scalar_shape); });
       sorted.merge();
     };
     b.if_(by_rows, rows, classes);

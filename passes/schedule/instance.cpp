@@ -45,7 +45,8 @@ Vals Instance::operator()(std::span<Value* const> values) {
 
 void Instance::run(const Region& region) {
   for (const auto& op : region.ops)
-    if (op->code != Opcode::Yield && op->has_effects() && (op->results.empty() || !known.contains(op->result()))) emit(*op);
+    if (op->code != Opcode::Yield && op->has_effects() && (op->results.empty() || !known.contains(op->result())))
+      emit(*op);
 }
 
 Val Instance::lane_numbers() {

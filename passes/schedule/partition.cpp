@@ -11,7 +11,8 @@ Val work_before(const Fold& fold, Val segment, Val row_weight) {
 
 Partition::Partition(const Fold& fold, Val work, Val slack, int row_weight)
     : parts(ceil_div(fold.entries + fold.count * row_weight, work).named("parts")), fold(fold),
-      derived(fold.derive("cuts", {work, slack, fold.b.i64(row_weight)}, [&] { return inspect(work, slack, row_weight); })),
+      derived(
+          fold.derive("cuts", {work, slack, fold.b.i64(row_weight)}, [&] { return inspect(work, slack, row_weight); })),
       partials(fold, fold.b.select(derived[2] > 0, parts * 2, fold.b.i64(0))) {}
 
 Vals Partition::inspect(Val work, Val slack, int row_weight) const {
@@ -46,8 +47,8 @@ Partition::Part Partition::part(Val number) const {
   const Val at = b.offset(derived[0], resize(number, Scalar::I64) * 2);
   const Val from = b.load(at, b.i64(0), pair), to = b.load(at, b.i64(2), pair);
   const Val from_row = b.extract(from, 0), to_row = b.extract(to, 0), first_row = from_row >> 1;
-  return {fold.narrow(number), first_row,          ((to_row + 1) >> 1) - first_row, b.extract(from, 1),
-          b.extract(to, 1),    (from_row & 1) != 0, (to_row & 1) != 0};
+  return {fold.narrow(number), first_row,        ((to_row + 1) >> 1) - first_row, b.extract(from, 1), b.extract(to, 1),
+          (from_row & 1) != 0, (to_row & 1) != 0};
 }
 
 void Partition::deliver(const Part& part, Val local, const Lanes& lanes, const Vals& folded) const {

@@ -60,9 +60,11 @@ RowClasses::RowClasses(const Fold& fold, const Limits& limits) : limits(limits),
     slots = splits * pieces_per_row;
   } else {
     parts = ceil_div(fold.entries + fold.count * limits.row_weight, limits.work).named("parts");
-    const Vals parameters{limits.work, limits.row_weight, limits.longest_short, limits.longest_medium, slot_bytes(fold)};
+    const Vals parameters{limits.work, limits.row_weight, limits.longest_short, limits.longest_medium,
+                          slot_bytes(fold)};
     derived = fold.derive("classes", parameters, [&] { return inspect(); });
-    for (size_t n = 0; Val* field : {&cuts, &medium, &piece_list, &split_list, &medium_rows, &pieces, &splits, &slots, &piece_length})
+    for (size_t n = 0;
+         Val* field : {&cuts, &medium, &piece_list, &split_list, &medium_rows, &pieces, &splits, &slots, &piece_length})
       *field = derived[n++];
   }
   kept.emplace(fold, slots);
@@ -79,39 +81,51 @@ Vals RowClasses::inspect() const {
   const Counters counters(b, Count);
   const Val one = b.i64(1);
   auto classify = [&](Val row, const std::function<void()>& as_medium, const std::function<void(Val)>& as_long) {
-    const Val start = fold.begin(fold.narrow(row)), length = resize(fold.begin(fold.narrow(row + 1)) - start, Scalar::I64);
-    b.if_(length > limits.longest_medium, [&] { as_long(length); }, [&] { b.if_(length > limits.longest_short, as_medium); });
+    const Val start = fold.begin(fold.narrow(row)),
+              length = resize(fold.begin(fold.narrow(row + 1)) - start, Scalar::I64);
+    b.if_(
+        length > limits.longest_medium, [&] { as_long(length); },
+        [&] { b.if_(length > limits.longest_short, as_medium); });
   };
   b.map(fold.count, "count the longer rows", [&](Val row) {
-    classify(row, [&] { counters.add(MediumRows, one); }, [&](Val length) {
-      counters.add(LongRows, one);
-      counters.add(LongEntries, length);
-    });
+    classify(
+        row, [&] { counters.add(MediumRows, one); },
+        [&](Val length) {
+          counters.add(LongRows, one);
+          counters.add(LongEntries, length);
+        });
   });
-  const Val medium_count = counters.total(MediumRows), long_rows = counters.total(LongRows), long_entries = counters.total(LongEntries);
-  const Val length = max(shortest_piece(long_entries), limits.longest_medium * 4), extra_pieces = quotient(long_entries, length);
-  const Vals lists{b.alloc(fold.position, parts + 1).named("cuts"), b.alloc(fold.position, medium_count).named("medium"),
+  const Val medium_count = counters.total(MediumRows), long_rows = counters.total(LongRows),
+            long_entries = counters.total(LongEntries);
+  const Val length = max(shortest_piece(long_entries), limits.longest_medium * 4),
+            extra_pieces = quotient(long_entries, length);
+  const Vals lists{b.alloc(fold.position, parts + 1).named("cuts"),
+                   b.alloc(fold.position, medium_count).named("medium"),
                    b.alloc(fold.position, (long_rows + extra_pieces) * 3).named("pieces"),
                    b.alloc(fold.position, min(long_rows, extra_pieces) * 3).named("splits")};
 
   b.map(parts + 1, "cut the short rows into parts", [&](Val part) {
     const Val wanted = part * limits.work;
     b.store(lists[0], part, partition_point(b.zero(fold.position), fold.narrow(fold.count), [&](Val row) {
-      return work_before(fold, row, limits.row_weight) < wanted;
-    }));
+              return work_before(fold, row, limits.row_weight) < wanted;
+            }));
   });
   b.map(fold.count, "list the longer rows", [&](Val row) {
-    classify(row, [&] { store_record(lists[1], counters.add(Medium, one), {row}); }, [&](Val entries) {
-      // The last piece takes the remainder, so a row is split only if it has two whole pieces.
-      const Val count = max(quotient(entries, length), 1), first = counters.add(Pieces, count), is_split = count > 1;
-      auto take_slots = [&] {
-        const Val slot = counters.add(Slots, count);
-        store_record(lists[3], counters.add(Splits, one), {row, slot, count});
-        return Vals{slot + 1};
-      };
-      const Val slot = b.choose(is_split, take_slots, [&] { return Vals{b.i64(0)}; })[0];
-      b.for_(b.i64(0), count, one, [&](Val piece) { store_record(lists[2], first + piece, {row, piece, slot + piece}); });
-    });
+    classify(
+        row, [&] { store_record(lists[1], counters.add(Medium, one), {row}); },
+        [&](Val entries) {
+          // The last piece takes the remainder, so a row is split only if it has two whole pieces.
+          const Val count = max(quotient(entries, length), 1), first = counters.add(Pieces, count),
+                    is_split = count > 1;
+          auto take_slots = [&] {
+            const Val slot = counters.add(Slots, count);
+            store_record(lists[3], counters.add(Splits, one), {row, slot, count});
+            return Vals{slot + 1};
+          };
+          const Val slot = b.choose(is_split, take_slots, [&] { return Vals{b.i64(0)}; })[0];
+          b.for_(b.i64(0), count, one,
+                 [&](Val piece) { store_record(lists[2], first + piece, {row, piece, slot + piece}); });
+        });
   });
   const Vals totals{medium_count, counters.total(Pieces), counters.total(Splits), counters.total(Slots), length};
   counters.release();
@@ -135,8 +149,9 @@ RowClasses::Piece RowClasses::piece(Val number) const {
 
 void RowClasses::merge() const {
   kept->merge(splits, [&](Val number) {
-    const Vals split = fold.is_uniform() ? Vals{fold.narrow(number), fold.narrow(number * pieces_per_row), fold.narrow(pieces_per_row)}
-                                         : load_record(split_list, number);
+    const Vals split =
+        fold.is_uniform() ? Vals{fold.narrow(number), fold.narrow(number * pieces_per_row), fold.narrow(pieces_per_row)}
+                          : load_record(split_list, number);
     return Partials::Split{split[0], split[2], [first = split[1]](Val piece) { return first + piece; }};
   });
   fold.release(derived);

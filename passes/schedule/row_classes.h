@@ -11,8 +11,8 @@ class RowClasses {
 public:
   /// All i64, on the host.
   struct Limits {
-    Val work, row_weight;  // of a part
-    Val longest_short;     // at least `work`, so that a longer row is always the last of its part
+    Val work, row_weight; // of a part
+    Val longest_short;    // at least `work`, so that a longer row is always the last of its part
     Val longest_medium;
   };
 

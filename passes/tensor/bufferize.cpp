@@ -41,14 +41,17 @@ bool copy_what_is_overwritten(Rewriter& rewriter, const Op& op, Diagnostics& dia
     }
   Rewriter statement = rewriter.nested([&](Rewriter& inner, const Op& read) {
     if (read.code != Opcode::Read || !copies.contains(read.operands[0]) || reads_in_place(op, read)) return false;
-    inner.bind_results(read, read_element(copies[read.operands[0]], inner(Read{read}.valid()), inner(Read{read}.subscripts())));
+    inner.bind_results(
+        read, read_element(copies[read.operands[0]], inner(Read{read}.valid()), inner(Read{read}.subscripts())));
     return true;
   });
   rewriter.bind_results(op, statement.copy(op));
   return true;
 }
 
-bool is_declaration(const Op& op) { return op.code == Opcode::Input || op.code == Opcode::Output || op.code == Opcode::Blank; }
+bool is_declaration(const Op& op) {
+  return op.code == Opcode::Input || op.code == Opcode::Output || op.code == Opcode::Blank;
+}
 
 /// Checks that each tensor operand is the latest state of a declared tensor, which is all that a handle can hold.
 class ChainChecker {
@@ -131,7 +134,9 @@ void plan_lifetimes(Region& region) {
 void bufferize(Module& module, Context& context) {
   ChainChecker(context.diagnostics).check(*module.body);
   if (context.diagnostics.has_errors()) return;
-  rewrite(module, [&](Rewriter& rewriter, const Op& op) { return copy_what_is_overwritten(rewriter, op, context.diagnostics); });
+  rewrite(module, [&](Rewriter& rewriter, const Op& op) {
+    return copy_what_is_overwritten(rewriter, op, context.diagnostics);
+  });
   use_handles(module);
   plan_lifetimes(*module.body);
 }

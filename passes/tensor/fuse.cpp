@@ -53,7 +53,8 @@ public:
     if (op.code == Opcode::Define) {
       const std::string& why = lets[&op].why_stored;
       diagnostics.remark("fuse", op.location,
-                         quoted_name(op.result()) + (why.empty() ? " is computed where it is read" : " is stored: " + why));
+                         quoted_name(op.result()) +
+                             (why.empty() ? " is computed where it is read" : " is stored: " + why));
       if (!why.empty()) store(rewriter, op);
       return true;
     }
@@ -100,7 +101,8 @@ private:
     const Op& define = *read.tensor()->op;
     const Vals subscripts = rewriter(read.subscripts());
     const auto found = stored.find(&define);
-    return found == stored.end() ? evaluate(rewriter, define, valid, subscripts) : found->second.read(valid, subscripts);
+    return found == stored.end() ? evaluate(rewriter, define, valid, subscripts)
+                                 : found->second.read(valid, subscripts);
   }
 
   /// The body at these subscripts. Where they are not valid, it must touch nothing and loop over nothing.
@@ -112,8 +114,9 @@ private:
       if (op.code == Opcode::Read) {
         const Read view{op};
         const Val guard = valid & inner(view.valid());
-        Vals found = view.tensor()->is(Opcode::Define) ? read(inner, view, guard)
-                                                       : read_element(inner(view.tensor()), guard, inner(view.subscripts()));
+        Vals found = view.tensor()->is(Opcode::Define)
+                         ? read(inner, view, guard)
+                         : read_element(inner(view.tensor()), guard, inner(view.subscripts()));
         inner.bind_results(op, found);
         return true;
       }
@@ -141,7 +144,9 @@ private:
     }
     using enum Temporary::Layout;
     const auto layout = full ? Dense : sizes.size() < 2 ? DenseFlagged : Sparse;
-    const Body body = [&](const Vals& indices) { return evaluate(rewriter, define, rewriter.b.boolean(true), indices); };
+    const Body body = [&](const Vals& indices) {
+      return evaluate(rewriter, define, rewriter.b.boolean(true), indices);
+    };
     stored.try_emplace(&define, rewriter.b, layout, define.result()->name, sizes, Types{loop.values()[0]->type}, body);
   }
 

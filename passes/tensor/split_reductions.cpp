@@ -116,7 +116,8 @@ private:
     const Values indices = free_indices(reduce);
     if (indices.size() < 2) return false;
     Support support{{}};
-    for (Value* mask : masks_of(dependence, reduce)) support = intersection(support, support_of(dependence, mask, indices));
+    for (Value* mask : masks_of(dependence, reduce))
+      support = intersection(support, support_of(dependence, mask, indices));
     return plan_traversal(dependence, support, indices).swept().empty();
   }
 
@@ -131,7 +132,9 @@ private:
       if (is_masked(*reduce)) return Split{reduce, true, "it is needed only at the entries of a mask"};
       if (joins_sparse_operands(*reduce)) return Split{reduce, true, "its terms come from several sparse operands"};
       if (!leader) return Split{reduce, false, "it has the same value at many points"};
-      auto needs_it = [&](const Op* other) { return uses_result(other->operands, *reduce) || uses_result(captures(*other), *reduce); };
+      auto needs_it = [&](const Op* other) {
+        return uses_result(other->operands, *reduce) || uses_result(captures(*other), *reduce);
+      };
       if (std::ranges::any_of(reductions, needs_it)) return Split{reduce, false, "another reduction needs its result"};
       if (!share_loops(dependence, *leader, *reduce))
         return Split{reduce, false, "it runs over other entries than the next reduction"};

@@ -119,7 +119,8 @@ Values ingredients_of(const Dependence& dependence, Value* value) {
 }
 
 bool involves_reduction(const Dependence& dependence, Value* value) {
-  return std::ranges::any_of(ingredients_of(dependence, value), [](const Value* part) { return part->is(Opcode::Reduce); });
+  return std::ranges::any_of(ingredients_of(dependence, value),
+                             [](const Value* part) { return part->is(Opcode::Reduce); });
 }
 
 Val demand(Rewriter& rewriter, const Dependence& dependence, Value* value) {

@@ -39,7 +39,8 @@ int coefficient(Dependence& dependence, Value* value, const Value* index) {
 int64_t divisor_of(const Value* value, const Value* index) {
   if (!value->is(Opcode::Div) || value->op->operands[0] != index) return 0;
   const auto &divisor = value->op->operands[1]->constant, &low = low_of(index)->constant;
-  return divisor && low && low->integer >= 0 && divisor->integer > 0 && divisor->integer <= INT32_MAX ? divisor->integer : 0;
+  return divisor && low && low->integer >= 0 && divisor->integer > 0 && divisor->integer <= INT32_MAX ? divisor->integer
+                                                                                                      : 0;
 }
 
 class SupportFinder {
@@ -95,7 +96,8 @@ private:
 
 class NestPlanner {
 public:
-  NestPlanner(Dependence& dependence, ValueSpan indices) : dependence(dependence), open(indices.begin(), indices.end()) {}
+  NestPlanner(Dependence& dependence, ValueSpan indices)
+      : dependence(dependence), open(indices.begin(), indices.end()) {}
 
   /// The step that this condition can drive now, if it can.
   std::optional<Step> step_for(Value* condition) const {
@@ -105,7 +107,8 @@ public:
     Step step{condition};
     Values unknown = open;
     std::vector<int> pending;
-    for (int slot = 0; slot < int(slots.size()); ++slot) (among(slots[slot], open).empty() ? step.keys : pending).push_back(slot);
+    for (int slot = 0; slot < int(slots.size()); ++slot)
+      (among(slots[slot], open).empty() ? step.keys : pending).push_back(slot);
     bool may_divide = false;
     auto settle = [&](int slot) {
       const Values missing = among(slots[slot], unknown);
@@ -118,9 +121,11 @@ public:
       std::erase(unknown, missing[0]);
       return true;
     };
-    while (std::erase_if(pending, settle) > 0) {}
+    while (std::erase_if(pending, settle) > 0) {
+    }
     may_divide = is_read;
-    while (std::erase_if(pending, settle) > 0) {}
+    while (std::erase_if(pending, settle) > 0) {
+    }
     const bool usable = pending.empty() && !step.solved.empty() && (is_read || step.keys.size() == 1);
     return usable ? std::optional(step) : std::nullopt;
   }
@@ -131,7 +136,8 @@ public:
     while (!open.empty()) {
       auto rank = [&](const Step& step) {
         const bool in_order = !step.is_read() || leads_format(Read{*step.condition->op}.format(), step.keys);
-        return std::tuple(!step.is_read(), !step.repeats_entries(), !step.keys.empty(), popularity(step.condition), step.solved.size(), in_order);
+        return std::tuple(!step.is_read(), !step.repeats_entries(), !step.keys.empty(), popularity(step.condition),
+                          step.solved.size(), in_order);
       };
       std::optional<Step> best;
       for (Value* condition : conjunction)
@@ -220,7 +226,9 @@ Traversal plan_traversal(Dependence& dependence, const Support& support, ValueSp
   auto popularity = [&](Value* condition) {
     return size_t(std::ranges::count_if(support, [&](const Conjunction& other) { return contains(other, condition); }));
   };
-  auto plan = [&](const Conjunction& conjunction) { return NestPlanner(dependence, indices).plan(conjunction, popularity); };
+  auto plan = [&](const Conjunction& conjunction) {
+    return NestPlanner(dependence, indices).plan(conjunction, popularity);
+  };
   Traversal traversal{{indices.begin(), indices.end()}};
   if (choices && support.size() == 1) {
     for (Value* condition : support[0])
@@ -245,7 +253,8 @@ Traversal plan_reduction(Dependence& dependence, const Op& reduce, bool choices)
 
 bool leads_format(const Format& format, std::span<const int> keys) {
   const std::span<const Level> sparse = std::span(format.levels).first(format.sparse_depth());
-  return std::ranges::is_partitioned(sparse, [&](const Level& level) { return std::ranges::count(keys, level.dimension) > 0; });
+  return std::ranges::is_partitioned(sparse,
+                                     [&](const Level& level) { return std::ranges::count(keys, level.dimension) > 0; });
 }
 
 bool share_loops(Dependence& dependence, const Op& first, const Op& second) {
@@ -254,7 +263,8 @@ bool share_loops(Dependence& dependence, const Op& first, const Op& second) {
   auto same_nest = [&](const Nest& a, const Nest& b) {
     return std::ranges::equal(a.conditions, b.conditions, same_condition);
   };
-  return std::ranges::equal(plan_reduction(dependence, first).nests, plan_reduction(dependence, second).nests, same_nest);
+  return std::ranges::equal(plan_reduction(dependence, first).nests, plan_reduction(dependence, second).nests,
+                            same_nest);
 }
 
 bool is_tiny(const Op& reduce) {
@@ -277,9 +287,8 @@ bool confines_outer_indices(Dependence& dependence, const Op& reduce) {
     const bool varies = std::ranges::any_of(outer, [&](Value* index) { return dependence.on(condition, index); });
     return varies && (!condition->is(Opcode::Reduce) || confines_outer_indices(dependence, *condition->op));
   };
-  return std::ranges::all_of(support, [&](const Conjunction& conjunction) {
-    return std::ranges::any_of(conjunction, is_confining);
-  });
+  return std::ranges::all_of(
+      support, [&](const Conjunction& conjunction) { return std::ranges::any_of(conjunction, is_confining); });
 }
 
 const Op* generating_reduction(Dependence& dependence) {
