@@ -42,8 +42,7 @@ private:
   Val number(int64_t value) const { return b.integer(pairs.number, value); }
 
   Val work_of(Val tile) const {
-    const Val position = pairs.narrow(tile * tile_size);
-    const Pair pair = pairs.pair_at(position, pairs.near_row(pairs.row_of(position).key));
+    const Pair pair = pairs.pair_at(pairs.narrow(tile * tile_size));
     const Val by_search = resize(pair.shorter(), Scalar::I64) * search_cost;
     return (min(resize(pair.far.length(), Scalar::I64), by_search) + pair_overhead) * tile_size;
   }
@@ -52,13 +51,14 @@ private:
     const Share alone{number(0), number(1)};
     Filter filter(pairs, filter_bits, Space::Private, 1, b.i32(0), alone);
     const Body next_row = [&](const Vals& state) {
-      const Row row = pairs.row_of(state[0]), near = pairs.near_row(row.key);
+      const Val parent = pairs.parent_of(state[0], state[1]);
+      const Row row = pairs.row_below(parent), near = pairs.near_row(row.key);
       const Val end = min(row.last, last), length = near.length();
       // Marking must be repaid by the pairs that use it.
       const Val has_entries = length > 0, is_marked = has_entries & (quotient(length, tile_size) <= end - state[0]);
       const Row marked{near.key, near.first, b.select(is_marked, near.last, near.first)};
       filter.mark(marked);
-      const Vals carried = b.for_(state[0], end, number(1), slice(state, 1), [&](Val position, const Vals& so_far) {
+      const Vals carried = b.for_(state[0], end, number(1), slice(state, 2), [&](Val position, const Vals& so_far) {
         const Pair pair = pairs.pair_at(position, near);
         const Vals& initial = is_total ? so_far : identities;
         const Val is_balanced = quotient(pair.far.length(), search_cost) <= length;
@@ -70,10 +70,11 @@ private:
         return Vals{};
       });
       filter.unmark(marked);
-      return joined({end}, carried);
+      return joined({end, parent}, carried);
     };
-    const Vals initial = joined({first}, is_total ? identities : Vals{});
-    return slice(b.while_(initial, [&](const Vals& state) { return state[0] < last; }, next_row), 1);
+    const Vals initial =
+        joined({first, pairs.parent_of(min(first, pairs.narrow(pairs.entries) - 1))}, is_total ? identities : Vals{});
+    return slice(b.while_(initial, [&](const Vals& state) { return state[0] < last; }, next_row), 2);
   }
 
   Builder& b;

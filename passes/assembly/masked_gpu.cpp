@@ -103,7 +103,7 @@ private:
   Vals run_tile(Vals carried, Val tile, Filter& filter, Val queue) const {
     const Val first = tile * warp, last = min(first + warp, pairs.narrow(pairs.entries));
     const Val unclamped = first + pairs.narrow(lane()), exists = unclamped < last, position = min(unclamped, last - 1);
-    const Row row = pairs.row_of(position);
+    const Row row = pairs.row_below(pairs.parent_of(position));
     Pair pair = pairs.pair_at(position, pairs.near_row(row.key));
     pair.far.last = b.select(exists, pair.far.last, pair.far.first);
 
@@ -191,7 +191,7 @@ private:
     const Val block = pairs.narrow(b.block_id()), blocks = pairs.narrow(late_blocks), tiles = pairs.narrow(pairs.tiles);
     const Val is_first = b.thread_id() == 0;
     auto run_pair = [&](const Vals& so_far, Val position) {
-      const Pair pair = pairs.pair_at(position, pairs.near_row(pairs.row_of(position).key));
+      const Pair pair = pairs.pair_at(position);
       const Vals part = pairs.search(start_of_pair(so_far), pair, {pairs.narrow(b.thread_id()), number(huge_threads)});
       return is_total ? part : end_pair(fold_block(part), pair, is_first);
     };

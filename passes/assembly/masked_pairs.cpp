@@ -87,16 +87,19 @@ Pairs::Pairs(Site& site, const MaskedProduct& product, int tile_size)
   })[0];
 }
 
-Val Pairs::parent_of(Val position) const {
-  const Val tile = quotient(position, tile_size), first = narrow(tile_parents[tile]),
-            last = narrow(tile_parents[tile + 1]);
-  return partition_point(first, last,
-                         [&](Val parent) { return narrow(pivot.levels[1].positions[parent + 1]) <= position; });
+Val Pairs::parent_of(Val position, Val from) const {
+  if (!tile_parents.exists()) return position;
+  auto ends_before = [&](Val parent) { return narrow(pivot.levels[1].positions[parent + 1]) <= position; };
+  if (from.exists())
+    return b.while_(
+        {from}, [&](const Vals& at) { return ends_before(at[0]); }, [](const Vals& at) { return Vals{at[0] + 1}; })[0];
+  const Val tile = quotient(position, tile_size), first = narrow(tile_parents[tile]);
+  return partition_point(first, narrow(tile_parents[tile + 1]), ends_before);
 }
 
-Row Pairs::row_of(Val position) const {
+Row Pairs::row_below(Val parent) const {
   const StoredLevel &outer = pivot.levels[0], &inner = pivot.levels[1];
-  const Val parent = wide(tile_parents.exists() ? parent_of(position) : position);
+  parent = wide(parent);
   const Val x = outer.kind == LevelKind::Dense ? parent : outer.coordinate(parent);
   const Span parents = outer.unique ? Span{parent, parent + 1} : outer.find(pivot.root, x, b.boolean(true));
   return {narrow(x), narrow(inner.first_child(parents.first)), narrow(inner.first_child(parents.last))};

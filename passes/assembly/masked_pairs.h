@@ -70,8 +70,11 @@ public:
   const Val entries, tiles; // i64, on the host
 
   Val narrow(Val natural) const { return resize(natural, number); }
-  /// The row of the pivot that has this entry.
-  Row row_of(Val position) const;
+  /// The position above an entry of the pivot. `from`, if given, is that of an entry shortly before it.
+  Val parent_of(Val position, Val from = {}) const;
+  /// The row of the pivot that has this position above its entries.
+  Row row_below(Val parent) const;
+  Pair pair_at(Val position) const { return pair_at(position, near_row(row_below(parent_of(position)).key)); }
   Row near_row(Val x) const;
   /// The far row is empty if the entry's terms do not count.
   Pair pair_at(Val position, const Row& near_row) const;
@@ -85,7 +88,6 @@ public:
 
 private:
   Row limited(const Rows& rows, Row row, Evaluator& at, bool knows_y) const;
-  Val parent_of(Val position) const;
   void stand_on(Evaluator& at, Val position, Val x, Val y) const;
 
   const Storage& pivot;
