@@ -7,8 +7,8 @@ namespace sparsec::passes {
 namespace {
 
 constexpr int widest_window = 1 << 22, narrowest_window = 1 << 12;
-constexpr int64_t runs_per_worker = 256, shortest_run = 256; // a run counts rows and entries of X
-constexpr int rank_lanes = 16, most_ranked = 128;            // short rows are sorted by comparing all pairs
+constexpr int64_t runs_per_worker = 256, least_run_products = 2048;
+constexpr int rank_lanes = 16, most_ranked = 128; // short rows are sorted by comparing all pairs
 
 class CpuProduct {
 public:
@@ -20,6 +20,9 @@ public:
     has_wide_rows = window < product.columns;
     const Val processors = b.create_one(Opcode::Processors, {}, Scalar::I64),
               items = product.rows + product.x.entry_count();
+    // A run counts rows and entries of X. Many short ones even out what the mean row of Y does not foretell.
+    const Val mean = ceil_div(product.y.entry_count() + 1, max(product.site.extent(product.shape.inner), 1));
+    const Val shortest_run = ceil_div(b.i64(least_run_products), mean);
     run_length = max(ceil_div(items, processors * runs_per_worker), shortest_run);
     runs = ceil_div(items, run_length);
     workers = min(processors, runs);

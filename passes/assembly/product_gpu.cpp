@@ -2,10 +2,13 @@
 // The bins' sizes stay on the device. The host learns only which are used, and later the size of the result.
 #include "passes/assembly/product_gpu.h"
 
+#include "passes/schedule/fold.h"
+
 namespace sparsec::passes {
 namespace {
 
 constexpr int bound_threads = 128;
+constexpr int counting_threads = 1280, filling_threads = 1024; // on a multiprocessor, with no registers spilled
 constexpr int longest_own_row = 32;        // that one thread bounds; its warp helps with longer ones
 constexpr int longest_walked_row = 8192;   // unless it is a small part of X
 constexpr int most_narrow_products = 8192; // that a warp takes
@@ -181,14 +184,17 @@ Val Counter::fetch(Val is_used) const {
   return b.choose(is_used, [&] { return Vals{b.fetch(array, at)}; }, [&] { return Vals{b.i64(0)}; })[0];
 }
 
-void RowBin::launch(const Product& product, int group_size, int bytes, const std::string& schedule,
+void RowBin::launch(const Product& product, int group_size, int bytes, bool fills, const std::string& which,
                     const std::function<void(const Group&, Val, Val)>& body) const {
   Builder& b = product.b;
   // Several waves of blocks even out the rows' costs, but most blocks of a small product would find nothing to do.
   const Val processors = b.create_one(Opcode::Processors, {}, Scalar::I64),
             most = ceil_div(product.rows, Group::per_block(group_size));
   const Val one_wave = processors * 16, blocks = min(most, clamp(most >> 2, one_wave, one_wave * 8));
-  b.launch({b.select(used, blocks, b.i64(0)), Group::block_threads(group_size)}, schedule, [&] {
+  const int threads = Group::block_threads(group_size);
+  const int min_blocks = resident_blocks(product, threads, bytes * Group::per_block(group_size), fills);
+  const std::string schedule = (fills ? "product: fill " : "product: count ") + which;
+  b.launch({.blocks = b.select(used, blocks, b.i64(0)), .threads = threads, .min_blocks = min_blocks}, schedule, [&] {
     const Group group(b, product.context.target, group_size, bytes);
     group.for_tasks(count.array[count.at], [&](Val task, Val active) { body(group, row(task), active); });
   });
@@ -198,6 +204,14 @@ int accumulator_bytes(const Product& product) {
   int bytes = 0;
   for (const Val identity : product.accumulators.identities) bytes += byte_size(identity.scalar());
   return bytes;
+}
+
+int resident_blocks(const Product& product, int threads, int bytes, bool fills) {
+  if (accumulator_bytes(product) > 4 || product.y_index != Scalar::I32) return 0; // these need their registers
+  const int by_memory = 9 * product.context.target.shared_bytes / (2 * bytes);
+  const int resident = fills ? tuned(product.context, "product-filling-threads", filling_threads)
+                             : tuned(product.context, "product-counting-threads", counting_threads);
+  return std::min(resident / threads, by_memory);
 }
 
 void schedule_product_on_gpu(Product& product) { GpuProduct(product).emit(); }

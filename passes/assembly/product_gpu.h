@@ -23,12 +23,14 @@ struct RowBin {
 
   Val place(Val number) const { return last.exists() ? last - number : number; }
   Val row(Val number) const { return rows[place(number)]; }
-  /// Runs `body` for each row, on a group with `bytes` of shared memory.
-  void launch(const Product& product, int group_size, int bytes, const std::string& schedule,
+  /// Runs `body` for each row, on a group with `bytes` of shared memory. `which` describes the rows.
+  void launch(const Product& product, int group_size, int bytes, bool fills, const std::string& which,
               const std::function<void(const Group&, Val row, Val active)>& body) const;
 };
 
 int accumulator_bytes(const Product& product);
+/// How many blocks with this much shared memory to ask a multiprocessor to hold.
+int resident_blocks(const Product& product, int threads, int bytes, bool fills);
 
 // A thread merges a few short rows of Y in its registers.
 /// Says whether the row is that small, and if so counts or fills it. `entries` are the row's, or none.

@@ -29,23 +29,22 @@ Vals Group::arrays(const Vals& like, Val byte_offset, Val count) const {
 void Group::sync() const { b.create(size > warp_size ? Opcode::Barrier : Opcode::WarpBarrier, {}, Types{}); }
 
 Prefix Group::scan(Val integer) const {
-  const Val in_warp = lane & (width - 1), zero = b.i32(0);
-  Val through = integer;
+  const Val zero = b.i32(0);
+  Prefix prefix{zero, integer};
   for (int distance = 1; distance < width; distance *= 2) {
-    const Val lower = b.shuffle(through, (lane - distance) & (width - 1), b.i32(width));
-    through = through + b.select(in_warp >= distance, lower, zero);
+    const Val other = b.shuffle_xor(prefix.total, b.i32(distance));
+    prefix = {prefix.before + b.select((lane & distance) != 0, other, zero), prefix.total + other};
   }
-  if (size <= warp_size) return {through - integer, b.shuffle(through, b.i32(width - 1), b.i32(width))};
-  b.store(warp_sums, quotient(lane, width), through, {.mask = in_warp == width - 1});
+  if (size <= warp_size) return prefix;
+  const Val own_warp = quotient(lane, width);
+  b.store(warp_sums, own_warp, prefix.total, {.mask = (lane & (width - 1)) == 0});
   sync();
-  Prefix prefix{through - integer, zero};
+  Val total = zero, lower_warps = zero;
   for (int warp = 0; warp < size / width; ++warp) {
-    prefix.total = prefix.total + b.load(warp_sums, b.i32(warp));
-    if (warp + 1 == size / width) break;
-    const Val is_next = quotient(lane, width) == warp + 1;
-    prefix.before = prefix.before + b.select(is_next, prefix.total, zero);
+    lower_warps = b.select(own_warp == warp, total, lower_warps);
+    total = total + b.load(warp_sums, b.i32(warp));
   }
-  return prefix;
+  return {prefix.before + lower_warps, total};
 }
 
 Val Group::most(Val integer) const {
@@ -113,9 +112,11 @@ Val RankedBitmap::count(bool ranks) const {
   return prefix.total;
 }
 
+/// Shares no expression with `insert`: keeping those from one to the other would take three registers a key.
 Val RankedBitmap::rank(Val key) const {
-  const Val word = b.load(words, key >> 5), lower = popcount(word & ((1 << key.to(Scalar::U32)) - 1));
-  return lower + b.load(before, key >> 5).to(Scalar::I32);
+  const Val word = b.load(b.offset_bytes(words, (key >> 3) & -4), b.i32(0));
+  const Val lower = popcount(word & !(-1 << key.to(Scalar::U32)));
+  return lower + b.load(b.offset_bytes(before, (key >> 4) & -2), b.i32(0)).to(Scalar::I32);
 }
 
 Val RankedBitmap::member(Val rank, int most_bits) const {

@@ -113,8 +113,8 @@ int trie_bytes(const Product& product, int group_size, bool fills) {
 void emit_trie_rows(const Product& product, const RowBin& bin, int group_size, bool fills) {
   Builder& b = product.b;
   const int capacity = group_size * ProductWalk::batch;
-  const std::string schedule = concat("product: ", fills ? "fill" : "count", " rows of up to ", capacity, " products");
-  bin.launch(product, group_size, trie_bytes(product, group_size, fills), schedule,
+  const std::string which = concat("rows of up to ", capacity, " products");
+  bin.launch(product, group_size, trie_bytes(product, group_size, fills), fills, which,
              [&](const Group& group, Val row, Val active) {
                const Span entries = product.x_row(row);
                const Val origin = bin.least[row], span = (bin.greatest[row] - origin).to(Scalar::I32) + 1;

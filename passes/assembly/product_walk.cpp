@@ -49,13 +49,14 @@ ProductWalk::Held ProductWalk::fetch(Val first_entry, Val count, Val made, Val b
                                      bool with_terms) const {
   // A warp has consecutive products, and its lanes neighbouring ones.
   const Val in_warp = group.lane & (group.width - 1), start = base + ((group.lane - in_warp) * batch + in_warp);
+  const Val ahead = made - 1 - start;
   const Vals no_term = with_terms ? product.accumulators.identities : Vals{};
   auto load = [&] {
     Vals staged{partition_point(b.i32(0), count - 1, [&](Val entry) { return b.load(ends, entry) <= start; })};
     staged.push_back(b.load(ends, staged[0]));
     Vals entries, y_entries, loaded;
     for (int n = 0; n < batch; ++n) {
-      const Val wanted = start + int64_t{n} * group.width, number = min(wanted, made - 1);
+      const Val number = n > 0 ? start + min(ahead, int64_t{n} * group.width) : start;
       if (n > 0)
         staged = b.while_(
             staged, [&](const Vals& at) { return at[1] <= number; },
@@ -76,11 +77,11 @@ ProductWalk::Held ProductWalk::fetch(Val first_entry, Val count, Val made, Val b
     for (int n = 0; n < batch; ++n) none = joined(none, joined({b.i32(0)}, no_term));
     return none;
   };
-  const Vals all = b.choose(start < made, load, nothing);
+  const Vals all = b.choose(ahead >= 0, load, nothing);
   Held held{.count = min(made - base, int64_t{batch} * group.size)};
   for (int n = 0; n < batch; ++n) {
     const size_t at = n * (1 + no_term.size());
-    held.live.push_back(start + int64_t{n} * group.width < made);
+    held.live.push_back(ahead >= int64_t{n} * group.width);
     held.offsets.push_back(all[at]);
     held.terms.push_back(slice(all, at + 1, no_term.size()));
   }

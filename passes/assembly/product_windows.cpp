@@ -95,8 +95,7 @@ void emit_narrow_rows(const Product& product, const RowBin& bin, bool fills) {
   const Target& target = product.context.target;
   Layout layout = layout_for(product, narrow_staged, widest_narrow_row(target), fills);
   if (fills) layout.bytes += std::max(narrow_sums_bytes, 128 * accumulator_bytes(product));
-  const char* schedule = fills ? "product: fill narrow rows" : "product: count narrow rows";
-  bin.launch(product, target.warp_size, layout.bytes, schedule, [&](const Group& group, Val row, Val) {
+  bin.launch(product, target.warp_size, layout.bytes, fills, "narrow rows", [&](const Group& group, Val row, Val) {
     const Window window(product, group, layout, row, {bin.least[row], bin.greatest[row], b.boolean(false)});
     if (fills) return window.fill(product.positions[row]);
     const Val size = resize(window.count(false), product.index);
@@ -132,7 +131,7 @@ void WindowedRows::emit(bool fills) const {
     layout.bytes = target.shared_bytes - scan_bytes;
     b.if_(bin.used, [&] { b.create(Opcode::Scan, {sizes, count}, Types{}); });
   }
-  const int min_blocks = accumulator_bytes(product) <= 4 && product.y_index == Scalar::I32 ? 4 : 0;
+  const int min_blocks = resident_blocks(product, window_threads, layout.bytes, fills);
   b.launch({.blocks = count, .threads = window_threads, .min_blocks = min_blocks},
            fills ? "product: fill windows" : "product: count windows", [&] {
              const Group group(b, target, window_threads, layout.bytes);
