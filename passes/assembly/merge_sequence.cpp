@@ -86,7 +86,9 @@ Merge::Input Merge::open(const PointOperand& operand) {
   const StoredLevel& last = storage.levels.back();
   Input input{.count = last.count, .keys = last.coordinates, .values = storage.values};
   if (packs_keys) {
-    const View view(storage, {});
+    Storage walked = storage;
+    walked.uses_tables = true;
+    const View view(walked, {});
     input.keys = list_keys(input.count, [&](Val n) {
       const Vals coordinates = view.entry({}, n).coordinates;
       return (coordinates[storage.levels[0].dimension] << column_bits) | coordinates[last.dimension];

@@ -44,6 +44,21 @@ private:
     arrays = joined(arrays, {count, null(format.index), null(format.index)});
   }
 
+  void write_positions(Val positions, Val parents, const std::function<Val(Val)>& before, bool all_have_entries) {
+    if (!all_have_entries)
+      return b.map(parents + 1, "write positions", [&](Val parent) {
+        b.store(positions, parent, before(first_entry(parent)).to(format.index));
+      });
+    b.map(entries.count + 1, "write positions", [&](Val entry) {
+      auto parent_of = [&](Val at, Val exists, Val otherwise) {
+        return b.choose(exists, [&] { return Vals{position(at)}; }, [&] { return Vals{otherwise}; })[0];
+      };
+      const Val own = parent_of(entry, entry < entries.count, parents);
+      const Val previous = entry - 1, is_first = parent_of(previous, entry > 0, b.i64(-1)) != own;
+      b.store(positions, own, before(entry).to(format.index), {.mask = is_first});
+    });
+  }
+
   /// With the singletons below it.
   void add_compressed(size_t first) {
     size_t end = first + 1;
@@ -67,8 +82,7 @@ private:
       before = [starts](Val entry) { return resize(starts[entry], Scalar::I64); };
     }
     const Val positions = b.alloc(format.index, parents + 1).named("pos");
-    b.map(parents + 1, "write positions",
-          [&](Val parent) { b.store(positions, parent, before(first_entry(parent)).to(format.index)); });
+    write_positions(positions, parents, before, first > 0 && format.levels[first - 1].kind != LevelKind::Dense);
     Vals coordinates;
     for (size_t level = first; level < end; ++level) {
       coordinates.push_back(b.alloc(format.index, count).named("crd"));

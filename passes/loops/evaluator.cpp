@@ -1,6 +1,8 @@
 // Computes a statement's values at one point.
 #include "passes/loops/evaluator.h"
 
+#include <utility>
+
 #include "ir/text.h"
 #include "passes/loops/accumulators.h"
 #include "passes/loops/enumeration.h"
@@ -17,6 +19,14 @@ Storage& Site::open(Value* tensor) {
   Storage& opened = storages.insert_or_assign(tensor, Storage(host(tensor), sizes_of(tensor))).first->second;
   opened.written = contains(statement.destinations(), tensor);
   return opened;
+}
+
+void Site::use_tables() {
+  for (const Op* read : reads_in(statement.op)) {
+    Storage& storage = storages.at(read->operands[0]);
+    if (storage.format().is_dense() || std::exchange(storage.uses_tables, true)) continue;
+    if (storage.levels[0].has_positions()) storage.levels[0].make_directory(storage.handle, "as stored");
+  }
 }
 
 Vals Site::sizes_of(const Value* tensor) const {

@@ -32,6 +32,8 @@ public:
   }
   /// Queries the tensor's arrays, again if they have changed.
   Storage& open(Value* tensor);
+  /// From now on, searches in the sparse operands go through tables that their patterns keep.
+  void use_tables();
   Vals sizes_of(const Value* tensor) const;
   /// How many values an index with host bounds takes.
   Val extent(const Value* index) const;

@@ -5,6 +5,16 @@ namespace sparsec::passes {
 
 using enum LevelKind;
 
+namespace {
+
+/// The low bits that a directory ignores, so that a run has one or two coordinates if they are evenly spread.
+Val directory_shift(const StoredLevel& level) {
+  const Val range_bits = bits_below(level.extent);
+  return clamp(range_bits - bits_below(level.count) + 1, 0, 63);
+}
+
+} // namespace
+
 Val extent_of(const Level& level, const Vals& sizes) {
   const Val size = sizes[level.dimension];
   if (level.split == Split::Remainder) return size.builder->i64(level.block);
@@ -31,8 +41,8 @@ Val StoredLevel::coordinate(Val position, Val mask) const {
 }
 
 Val StoredLevel::parent(Val position, const Span& parents) const {
-  if (!has_positions())
-    return kind == Dense ? quotient(position, extent) : kind == TwoOfFour ? position >> 1 : position;
+  if (!has_positions()) return kind == Dense ? quotient(position, extent) : kind == TwoOfFour ? position >> 1 : position;
+  if (parent_table.exists()) return resize(parent_table[position + 1], Scalar::I64);
   const Val stored = position.to(positions.scalar());
   return partition_point(parents.first + 1, parents.last, [&](Val at) { return positions[at] <= stored; }) - 1;
 }
@@ -46,8 +56,14 @@ Span StoredLevel::find(const Span& parents, Val wanted, Val valid) const {
   }
   // Searches run in the type that stores the coordinates, which is cheaper when it is 32 bits.
   const Scalar narrow = kind == TwoOfFour ? Scalar::I64 : coordinates.scalar();
-  const Val low = first_child(parents.first).to(narrow), key = wanted.to(narrow);
-  const Val high = b.select(valid, first_child(parents.last).to(narrow), low);
+  const Val key = wanted.to(narrow);
+  Val low = first_child(parents.first).to(narrow), high = first_child(parents.last).to(narrow);
+  if (directory.exists()) {
+    const Val run = b.select(valid, clamp(wanted, b.i64(0), extent), b.i64(0)) >> directory_shift(*this);
+    low = directory[run];
+    high = directory[run + 1];
+  }
+  high = b.select(valid, high, low);
   auto at = [&](Val position, Val mask = {}) { return coordinate(resize(position, Scalar::I64), mask).to(narrow); };
   const Val first = partition_point(low, high, [&](Val position) { return at(position) < key; });
   const Val wide_first = resize(first, Scalar::I64);
@@ -57,6 +73,32 @@ Span StoredLevel::find(const Span& parents, Val wanted, Val valid) const {
   }
   const Val last = partition_point(first, high, [&](Val position) { return at(position) <= key; });
   return {wide_first, resize(last, Scalar::I64), first < last};
+}
+
+void StoredLevel::tabulate_parents(Val tensor, Val parents, const std::string& name) {
+  Builder& b = *tensor.builder;
+  parent_table = b.memo(tensor, "parents " + name, {}, [&] {
+    // A position's parent is the number of parents that end at or before it. The scan leaves that one place later.
+    const Val table = b.alloc(positions.scalar(), count + 2);
+    b.clear(table, count + 1);
+    b.map(parents, "mark where parents end", [&](Val parent) {
+      b.atomic("add", table, first_child(parent + 1), b.integer(table.scalar(), 1));
+    });
+    b.create(Opcode::Scan, {table, count + 1}, Types{});
+    return Vals{table};
+  })[0].named("parents");
+}
+
+void StoredLevel::make_directory(Val tensor, const std::string& name) {
+  Builder& b = *tensor.builder;
+  directory = b.memo(tensor, "directory " + name, {}, [&] {
+    const Val shift = directory_shift(*this), size = (extent >> shift) + 2, table = b.alloc(coordinates.scalar(), size);
+    b.map(size, "find where runs of coordinates start", [&](Val run) {
+      const Val start = partition_point(b.i64(0), count, [&](Val at) { return coordinate(at) >> shift < run; });
+      b.store(table, run, start.to(table.scalar()));
+    });
+    return Vals{table};
+  })[0].named("directory");
 }
 
 Storage::Storage(Val handle, const Vals& sizes) : handle(handle), sizes(sizes) {

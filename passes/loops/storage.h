@@ -14,6 +14,9 @@ struct Span {
 struct StoredLevel : Level {
   Val extent, count, positions, coordinates;
   bool unique = true; // no coordinate repeats under one parent
+  /// Tables that spare searches, if they have been made: each position's parent, and, for a first level, the first
+  /// position of each run of coordinates with the same high bits.
+  Val parent_table, directory;
 
   /// The part of a dimension's coordinate that this level holds, and that part's share of the whole.
   Val part_of(Val coordinate) const;
@@ -26,6 +29,10 @@ struct StoredLevel : Level {
   Val parent(Val position, const Span& parents) const;
   /// The children of `parents` that have this coordinate; none where `valid` is false.
   Span find(const Span& parents, Val coordinate, Val valid) const;
+
+  // On the host. The tensor's pattern keeps these tables, under the name.
+  void tabulate_parents(Val tensor, Val parents, const std::string& name);
+  void make_directory(Val tensor, const std::string& name);
 };
 
 struct Storage {
@@ -38,6 +45,7 @@ struct Storage {
   Span root;
   Val values;           // none for a pattern
   bool written = false; // by the statement being planned
+  bool uses_tables = false; // a walk of its entries should cost the same for each, however many there are
 
   const Format& format() const { return *handle.type().format; }
   /// The positions that one position of the last sparse level stands for.

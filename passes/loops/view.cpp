@@ -17,6 +17,9 @@ View::View(const Storage& tensor, const std::vector<int>& keys, bool numbered_ro
   for (const StoredLevel& level : levels.subspan(depth))
     if (!is_key(level)) entries_per_block = entries_per_block * level.extent;
   if (!leads_format(tensor.format(), keys)) sort();
+  for (size_t n = key_depth + 1; n < depth && storage.uses_tables; ++n)
+    if (storage.levels[n].has_positions())
+      storage.levels[n].tabulate_parents(storage.handle, storage.levels[n - 1].count, concat("of level ", n));
   auto is_sparse = [](const Level& level) { return level.kind != LevelKind::Dense; };
   if (numbered_rows && std::ranges::any_of(std::span(storage.levels).first(key_depth), is_sparse)) number_rows();
 }
@@ -57,10 +60,12 @@ void View::sort() {
     StoredLevel& level = storage.levels[n] = unsorted[sequence[n]];
     level.kind = LevelKind::Singleton;
     level.count = count;
+    level.directory = {};
     level.coordinates = arrays[1 + n].named("crd");
     level.unique = n + 1 == depth;
   }
   storage.root.last = count;
+  if (storage.uses_tables) storage.levels[0].make_directory(storage.handle, name());
   order = arrays[0].named("order");
 }
 
