@@ -12,6 +12,22 @@ Val partition_point(Val first, Val last, const std::function<Val(Val)>& holds) {
   })[0];
 }
 
+Val list_segments(Val segments, const std::function<Val(Val)>& begin, Val count, Scalar type) {
+  Builder& b = *count.builder;
+  const Val table = b.alloc(type, count + 1);
+  b.clear(table, count);
+  // A position's segment is the number of those that end at or before it.
+  b.map(segments, "mark where segments end", [&](Val segment) {
+    const Val first = begin(segment), last = begin(segment + 1);
+    b.if_(last > 0, [&] {
+      b.if_(first <= 0, [&] { b.atomic("add", table, b.i64(0), segment.to(type)); });
+      b.if_(last < count, [&] { b.atomic("add", table, last, b.integer(type, 1)); });
+    });
+  });
+  b.create(Opcode::Scan, {table, count}, Types{});
+  return table;
+}
+
 Val product(Builder& b, const Vals& factors) {
   Val result = b.i64(1);
   for (const Val factor : factors) result = result * factor;

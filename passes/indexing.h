@@ -9,6 +9,10 @@ using namespace ir;
 /// The first of `first..last` where `holds` is false, given that it is true up to there and false afterwards.
 Val partition_point(Val first, Val last, const std::function<Val(Val)>& holds);
 
+/// Host code for an array whose element n + 1 is the segment that holds position n, for each of `count` positions.
+/// `begin` ascends with the segment, and takes the number of segments too. Segments may reach beyond the positions.
+Val list_segments(Val segments, const std::function<Val(Val)>& begin, Val count, Scalar type);
+
 Val product(Builder& b, const Vals& factors);
 /// The row-major number of a point, and back.
 Val linearize(Builder& b, const Vals& digits, const Vals& extents);

@@ -19,15 +19,17 @@ public:
   explicit Expander(const Expansion& job) : job(job), loops(job.loops), b(job.site.b) {}
 
   Entries expand(size_t step, const Frontier& frontier, const Entries& entries) const {
-    Val starts, total;
+    Val starts, firsts, total; // each parent's first candidate: among all, and by its own loop's numbers
     if (step == 0 && is_whole_loop()) {
       total = first_loop_length();
     } else {
       starts = b.alloc(Scalar::I64, frontier.count + 1).named("starts");
+      firsts = b.alloc(Scalar::I64, frontier.count).named("firsts");
       b.map(frontier.count, "count candidates", [&](Val parent) {
         auto length = [&] {
           const Evaluator outer(job.site);
           const Span span = loops.candidates(outer, step, point_at(outer, frontier, parent));
+          b.store(firsts, parent, span.first);
           return Vals{span.last - span.first};
         };
         const Val is_point = frontier.nests.exists() ? frontier.nests[parent] >= 0 : b.boolean(true);
@@ -38,21 +40,28 @@ public:
     const Body batch = [&](const Vals& state) {
       const Entries so_far = entries.from(slice(state, 1));
       const Val done = state[0], size = batch_size(total - done, so_far);
+      // Before the first loop the parents are the nests, which are few enough to search.
+      auto begin = [&](Val parent) { return starts[parent] - done; };
+      const Val parents = step > 0 ? list_segments(frontier.count, begin, size, Scalar::I64) : Val{};
       auto take = [&](const Evaluator& outer, Val n, Point& point) {
         const Val candidate = done + n;
         if (!starts.exists()) return loops.advance(outer, step, point = loops.start(b.i32(0)), candidate);
-        const Val parent =
-            partition_point(b.i64(1), frontier.count, [&](Val at) { return starts[at] <= candidate; }) - 1;
+        auto has_begun = [&](Val at) { return starts[at] <= candidate; };
+        const Val parent = step > 0 ? parents[n + 1] : partition_point(b.i64(1), frontier.count, has_begun) - 1;
         point = point_at(outer, frontier, parent);
-        const Val first = loops.candidates(outer, step, point).first;
+        const Val first = firsts[parent];
         return loops.advance(outer, step, point, first + (candidate - starts[parent]));
       };
       const Entries more = step + 1 < loops.depth() ? descend(step, size, take, so_far) : collect(size, take, so_far);
+      if (step > 0) b.free(parents);
       return joined({done + size}, more.carried());
     };
     const Vals last =
         b.while_(joined({b.i64(0)}, entries.carried()), [&](const Vals& state) { return state[0] < total; }, batch);
-    if (starts.exists()) b.free(starts);
+    if (starts.exists()) {
+      b.free(firsts);
+      b.free(starts);
+    }
     return entries.from(slice(last, 1));
   }
 

@@ -46,9 +46,8 @@ private:
 
   void write_positions(Val positions, Val parents, const std::function<Val(Val)>& before, bool all_have_entries) {
     if (!all_have_entries)
-      return b.map(parents + 1, "write positions", [&](Val parent) {
-        b.store(positions, parent, before(first_entry(parent)).to(format.index));
-      });
+      return b.map(parents + 1, "write positions",
+                   [&](Val parent) { b.store(positions, parent, before(first_entry(parent)).to(format.index)); });
     b.map(entries.count + 1, "write positions", [&](Val entry) {
       auto parent_of = [&](Val at, Val exists, Val otherwise) {
         return b.choose(exists, [&] { return Vals{position(at)}; }, [&] { return Vals{otherwise}; })[0];

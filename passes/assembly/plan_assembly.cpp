@@ -121,7 +121,8 @@ void plan_assembly(Site& site) {
     return;
   }
   site.diagnostics.remark("plan-loops", statement.op.location,
-                          quoted_name(statement.destinations()[0]) + " is assembled by expanding and sorting its candidates");
+                          quoted_name(statement.destinations()[0]) +
+                              " is assembled by expanding and sorting its candidates");
   site.use_tables();
   Assembly(site).emit();
 }

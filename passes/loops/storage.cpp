@@ -41,7 +41,8 @@ Val StoredLevel::coordinate(Val position, Val mask) const {
 }
 
 Val StoredLevel::parent(Val position, const Span& parents) const {
-  if (!has_positions()) return kind == Dense ? quotient(position, extent) : kind == TwoOfFour ? position >> 1 : position;
+  if (!has_positions())
+    return kind == Dense ? quotient(position, extent) : kind == TwoOfFour ? position >> 1 : position;
   if (parent_table.exists()) return resize(parent_table[position + 1], Scalar::I64);
   const Val stored = position.to(positions.scalar());
   return partition_point(parents.first + 1, parents.last, [&](Val at) { return positions[at] <= stored; }) - 1;
@@ -77,28 +78,28 @@ Span StoredLevel::find(const Span& parents, Val wanted, Val valid) const {
 
 void StoredLevel::tabulate_parents(Val tensor, Val parents, const std::string& name) {
   Builder& b = *tensor.builder;
-  parent_table = b.memo(tensor, "parents " + name, {}, [&] {
-    // A position's parent is the number of parents that end at or before it. The scan leaves that one place later.
-    const Val table = b.alloc(positions.scalar(), count + 2);
-    b.clear(table, count + 1);
-    b.map(parents, "mark where parents end", [&](Val parent) {
-      b.atomic("add", table, first_child(parent + 1), b.integer(table.scalar(), 1));
-    });
-    b.create(Opcode::Scan, {table, count + 1}, Types{});
-    return Vals{table};
-  })[0].named("parents");
+  parent_table = b.memo(tensor, "parents " + name, {},
+                        [&] {
+                          return Vals{list_segments(
+                              parents, [&](Val parent) { return first_child(parent); }, count, positions.scalar())};
+                        })[0]
+                     .named("parents");
 }
 
 void StoredLevel::make_directory(Val tensor, const std::string& name) {
   Builder& b = *tensor.builder;
-  directory = b.memo(tensor, "directory " + name, {}, [&] {
-    const Val shift = directory_shift(*this), size = (extent >> shift) + 2, table = b.alloc(coordinates.scalar(), size);
-    b.map(size, "find where runs of coordinates start", [&](Val run) {
-      const Val start = partition_point(b.i64(0), count, [&](Val at) { return coordinate(at) >> shift < run; });
-      b.store(table, run, start.to(table.scalar()));
-    });
-    return Vals{table};
-  })[0].named("directory");
+  directory = b.memo(tensor, "directory " + name, {},
+                     [&] {
+                       const Val shift = directory_shift(*this), size = (extent >> shift) + 2,
+                                 table = b.alloc(coordinates.scalar(), size);
+                       b.map(size, "find where runs of coordinates start", [&](Val run) {
+                         const Val start =
+                             partition_point(b.i64(0), count, [&](Val at) { return coordinate(at) >> shift < run; });
+                         b.store(table, run, start.to(table.scalar()));
+                       });
+                       return Vals{table};
+                     })[0]
+                  .named("directory");
 }
 
 Storage::Storage(Val handle, const Vals& sizes) : handle(handle), sizes(sizes) {

@@ -43,8 +43,8 @@ struct Storage {
   Vals sizes;
   std::vector<StoredLevel> levels;
   Span root;
-  Val values;           // none for a pattern
-  bool written = false; // by the statement being planned
+  Val values;               // none for a pattern
+  bool written = false;     // by the statement being planned
   bool uses_tables = false; // a walk of its entries should cost the same for each, however many there are
 
   const Format& format() const { return *handle.type().format; }

@@ -1,8 +1,8 @@
 // A radix sort, lowest digit first. The passes are a loop on the host, so their kernels are compiled once.
 //
-// The key's bits are shared evenly among the fewest passes, and the last pass writes the caller's arrays, so nothing is
-// copied back. An even number of passes alternates between those and one spare pair; an odd number needs a second
-// spare pair, and one pass is never enough. Time grows with the bits, even for keys that are nearly in order.
+// The key's bits are shared evenly among the fewest passes, which alternate between the caller's arrays and one spare
+// pair. An odd number of passes starts from a copy, so that the last writes the caller's. Time grows with the bits,
+// even for keys that are nearly in order.
 #include "passes/schedule/sort.h"
 
 #include "passes/schedule/sort_pass.h"
@@ -30,20 +30,19 @@ void emit_sort(Builder& b, const Target& target, Val keys, Val payloads, Val cou
   Val has_several = count > 1;
   b.if_(has_several & (bits > 0), [&] {
     Val key_bits = min(bits, 8 * byte_size(keys.scalar())).to(Scalar::I32);
-    Val passes = max(ceil_div(key_bits, most_digit_bits), 2).named("passes");
-    Val digit_bits = ceil_div(key_bits, passes).named("digit_bits"), needs_second = (passes & 1) == 1;
+    Val passes = ceil_div(key_bits, most_digit_bits).named("passes");
+    Val digit_bits = ceil_div(key_bits, passes).named("digit_bits"), is_odd = (passes & 1) == 1;
 
     KeyedArrays own{keys, {payloads}}, spare = own.allocate_like(count);
-    KeyedArrays second_spare = own.allocate_like(b.select(needs_second, count, b.i64(0)));
-    Vals other = b.select(needs_second, second_spare.all(), own.all());
-    b.for_(b.i32(0), passes, b.i32(1), own.all(), [&](Val number, const Vals& from) {
-      Vals between = b.select((number & 1) == 0, spare.all(), other);
-      Vals to = b.select(number + 1 == passes, own.all(), between);
-      Val shift = (number * digit_bits).named("shift");
-      emit_sort_pass(b, target, {KeyedArrays::of(from), KeyedArrays::of(to), count, shift, digit_bits});
-      return to;
+    b.if_(is_odd, [&] {
+      b.create(Opcode::Copy, {spare.keys, keys, count}, Types{});
+      b.create(Opcode::Copy, {spare.payloads[0], payloads, count}, Types{});
     });
-    second_spare.free();
+    b.for_(b.i32(0), passes, b.i32(1), [&](Val number) {
+      Val writes_own = ((passes - number) & 1) == 1, shift = (number * digit_bits).named("shift");
+      Vals from = b.select(writes_own, spare.all(), own.all()), to = b.select(writes_own, own.all(), spare.all());
+      emit_sort_pass(b, target, {KeyedArrays::of(from), KeyedArrays::of(to), count, shift, digit_bits});
+    });
     spare.free();
   });
 }
