@@ -62,7 +62,7 @@ private:
         const Pair pair = pairs.pair_at(position, near);
         const Vals& initial = is_total ? so_far : identities;
         const Val is_balanced = quotient(pair.far.length(), search_cost) <= length;
-        const Vals folded = b.choose(
+        Vals folded = b.choose(
             is_marked & is_balanced, [&] { return filter.fold(initial, pair, alone, 1); },
             [&] { return pairs.search(initial, pair, alone); });
         if (is_total) return folded;

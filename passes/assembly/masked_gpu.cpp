@@ -177,7 +177,7 @@ private:
       const Val turn = first + team, is_busy = turn < count;
       Pair own = Pair::from(from_lane(pair.fields(), b.load(queue, min(turn, count - 1))));
       own.far.last = b.select(is_busy, own.far.last, own.far.first);
-      const Vals part = work(start_of_pair(so_far), own, {pairs.narrow(in_team), pairs.narrow(width)});
+      Vals part = work(start_of_pair(so_far), own, {pairs.narrow(in_team), pairs.narrow(width)});
       if (is_total) return part;
       const Val stores = is_busy & (in_team == 0);
       return end_pair(fold_lanes(part, width), own, stores);

@@ -178,7 +178,7 @@ Vals Pairs::search(const Vals& so_far, const Pair& pair, const Share& share) con
       ends[0] + share.lane, ends[1], share.lanes, joined({ends[2]}, so_far), [&](Val entry, const Vals& carried) {
         const Val z = narrow(stepped[entry]);
         const Val found = partition_point(carried[0], end - 1, [&](Val other) { return narrow(searched[other]) < z; });
-        const Vals folded = slice(carried, 1);
+        Vals folded = slice(carried, 1);
         auto take = [&] {
           const Vals both = b.select(steps_near, Vals{entry, found}, Vals{found, entry});
           return absorb(folded, pair, z, both[0], both[1], b.boolean(true));
