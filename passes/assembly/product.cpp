@@ -1,6 +1,7 @@
 // Recognizes a product of sparse matrices, and gives its schedules the operands, the terms and the result.
 #include "passes/assembly/product.h"
 
+#include "passes/assembly/merge_operands.h"
 #include "passes/loops/enumeration.h"
 
 namespace sparsec::passes {
@@ -9,22 +10,14 @@ namespace {
 /// A GPU's groups keep this much for each column, and a copy of the term for each product that a thread holds.
 constexpr int most_accumulator_bytes = 32;
 
-/// Whether the format stores single entries of a matrix, so that those of a row or a column ascend.
-bool lists_entries(const Format& format) {
-  return format.rank == 2 && format.levels.size() == 2 && format.sparse_depth() == 2;
-}
-
-bool has_every_row(const Format& format, int dimension) {
-  return format.levels[0].kind == LevelKind::Dense && format.levels[0].dimension == dimension;
-}
-
 int dimension_of(const Op* read, const Value* index) { return Read{*read}.subscripts()[0] == index ? 0 : 1; }
 
 /// The condition's read, if its subscripts are these two indices over their whole dimensions.
 const Op* read_at(const Value* condition, const Value* first, const Value* second) {
   if (!condition->is(Opcode::Read)) return nullptr;
   const Read read{*condition->op};
-  if (!lists_entries(read.format()) || !contains(read.subscripts(), first) || !contains(read.subscripts(), second))
+  if (read.format().rank != 2 || !lists_entries(read.format()) || !contains(read.subscripts(), first) ||
+      !contains(read.subscripts(), second))
     return nullptr;
   for (int d = 0; d < 2; ++d)
     if (!spans(read.subscripts()[d], read.tensor(), d)) return nullptr;
@@ -43,7 +36,7 @@ std::optional<Product::Shape> find_shape(Site& site) {
   if (!reduce || !statement.covers_destination() || Loop{*reduce}.indices().size() != 1 || !has_small_terms(*reduce))
     return std::nullopt;
   const Format& format = *statement.destinations()[0]->type.format;
-  if (!lists_entries(format) || format.levels[0].kind != LevelKind::Dense) return std::nullopt;
+  if (!has_dense_rows(format)) return std::nullopt;
   Product::Shape shape{.reduce = reduce,
                        .row = statement.subscripts()[format.levels[0].dimension],
                        .inner = Loop{*reduce}.indices()[0],
@@ -84,7 +77,7 @@ Product::Product(Site& site, const Context& context, const Shape& shape)
       rows(site.extent(shape.row)), columns(site.extent(shape.column)),
       positions(b.alloc(index, rows + 1).named("pos")),
       accumulators(site, {shape.reduce}, [&](const Op&) { return has_every_term(site, shape); }) {
-  if (!has_every_row(Read{*shape.y}.format(), dimension_of(shape.y, shape.inner))) find_y_rows();
+  if (y.is_sorted_copy() || !has_dense_rows(Read{*shape.y}.format())) find_y_rows();
 }
 
 /// A table of all Y's rows could be far larger than the operands.

@@ -90,9 +90,9 @@ private:
   }
 
   using Step = std::function<Vals(Val, const Vals&)>;
-  Vals loop(const Span& span, const Vals& initial, const Step& step, int unroll = 0) const {
+  Vals loop(const Span& span, const Vals& initial, const Step& step) const {
     const Val first = resize(span.first, Scalar::I64);
-    return b.for_(first, resize(span.last, Scalar::I64), b.i64(1), initial, step, unroll);
+    return b.for_(first, resize(span.last, Scalar::I64), b.i64(1), initial, step);
   }
   void repeat(Val count, const std::function<void(Val)>& body) const { b.for_(b.i64(0), count, b.i64(1), body); }
 
