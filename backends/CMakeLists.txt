@@ -18,6 +18,7 @@ set_source_files_properties(math_library.cpp PROPERTIES
 add_library(sparsec_backends STATIC
   backends.cpp
   c_names.cpp
+  externs.cpp
   header.cpp
   jit.cpp
   emit/arithmetic.cpp

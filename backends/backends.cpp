@@ -4,6 +4,7 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/Linker/Linker.h>
 
+#include "backends/externs.h"
 #include "backends/host_object.h"
 #include "backends/linker.h"
 #include "backends/math_library.h"
@@ -56,12 +57,14 @@ public:
   Unit unit;
 };
 
-std::string compile_for_gpu(const ir::Module& source, Output output) {
+/// `is_final`: no linker will see the code again.
+std::string compile_for_gpu(const ir::Module& source, Output output, const Options& options, bool is_final) {
   const ir::Target& target = target_of(source);
   llvm::LLVMContext context;
   Compilation device(context, machine_for(target), Effort::Full);
   const auto emitter = (target.family == ir::Family::Nvidia ? nvptx_emitter : amdgpu_emitter)(device.unit, target);
   for (const ir::Op* kernel : symbols(source, ir::Opcode::Kernel)) emitter->emit(*kernel);
+  link_externs(device.unit, source, options.links, is_final);
   device.complete();
   tidy_for_gpu(*device.module, device.generator);
   return output == Output::CodeObject ? link_code_object(device.write(output)) : device.write(output);
@@ -69,7 +72,8 @@ std::string compile_for_gpu(const ir::Module& source, Output output) {
 
 /// The kernels of a CPU or simulated variant. They are a module apart, since their processor and their optimizations
 /// are not those of host code.
-std::unique_ptr<llvm::Module> compile_host_kernels(const Unit& host, Variant& variant) {
+std::unique_ptr<llvm::Module> compile_host_kernels(const Unit& host, Variant& variant, const Options& options,
+                                                   bool is_final) {
   const ir::Target& target = *variant.target;
   Compilation kernels(host.context(), machine_for(variant.simulated ? native_cpu_target() : target), Effort::Full);
   const auto emitter = (variant.simulated ? simulator_emitter : cpu_emitter)(kernels.unit, target);
@@ -79,6 +83,7 @@ std::unique_ptr<llvm::Module> compile_host_kernels(const Unit& host, Variant& va
     variant.kernels.push_back(
         llvm::Function::Create(entry->getFunctionType(), entry->getLinkage(), entry->getName(), host.module));
   }
+  link_externs(kernels.unit, *variant.module, options.links, is_final);
   kernels.complete();
   if (!variant.simulated) optimize_for_cpu(*kernels.module, kernels.generator);
   return std::move(kernels.module);
@@ -100,14 +105,17 @@ std::string compile_for_host(std::span<const ir::Module> modules, const Options&
       llvm::any_of(modules, [](const ir::Module& module) { return !target_of(module).is_gpu(); });
   llvm::LLVMContext context;
   Compilation host(context, baseline_machine(), has_cpu_kernels ? Effort::Full : Effort::Least);
+  const bool is_final = interface == Interface::Packed || output == Output::Shared;
   std::vector<Variant> variants;
   std::vector<std::unique_ptr<llvm::Module>> kernels;
   for (const ir::Module& module : modules) {
     const ir::Target& target = target_of(module);
     Variant& variant = variants.emplace_back(Variant{&module, &target, options.simulate && target.is_gpu()});
-    if (!target.is_gpu() || variant.simulated) kernels.push_back(compile_host_kernels(host.unit, variant));
+    if (!target.is_gpu() || variant.simulated)
+      kernels.push_back(compile_host_kernels(host.unit, variant, options, is_final));
     else
-      variant.image = compile_for_gpu(module, target.family == ir::Family::Nvidia ? Output::Ptx : Output::CodeObject);
+      variant.image = compile_for_gpu(module, target.family == ir::Family::Nvidia ? Output::Ptx : Output::CodeObject,
+                                      options, true);
   }
   emit_exports(host.unit, variants, interface);
   host.complete();
@@ -119,7 +127,7 @@ std::string compile(Output output, std::span<const ir::Module> modules, const Op
   if (modules.empty()) throw Failure{{}, "there is no target to compile for"};
   if (output == Output::Object) return compile_host_object(modules, options, Interface::C);
   if (output == Output::Shared)
-    return link_shared_library(compile_host_object(modules, options, Interface::C), options.runtime_directory);
+    return link_shared_library(compile_for_host(modules, options, Interface::C, output), options.runtime_directory);
 
   if (modules.size() > 1) throw Failure{{}, "only an object or a shared library can hold several targets"};
   const ir::Target& target = target_of(modules[0]);
@@ -130,7 +138,7 @@ std::string compile(Output output, std::span<const ir::Module> modules, const Op
   const bool is_for_reading = output == Output::Llvm || output == Output::Assembly;
   if (is_for_reading && (!target.is_gpu() || options.simulate))
     return compile_for_host(modules, options, Interface::C, output);
-  return compile_for_gpu(modules[0], output);
+  return compile_for_gpu(modules[0], output, options, output == Output::CodeObject);
 }
 
 } // namespace

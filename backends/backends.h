@@ -30,6 +30,8 @@ struct Options {
   bool simulate = false;
   /// Where a shared library looks for the runtime, after its own directory. Empty: only where the system looks.
   std::string runtime_directory;
+  /// Files of LLVM bitcode that define the `extern fn`s.
+  std::vector<std::string> links;
 };
 
 /// `modules` are one source lowered for different targets. Only objects and shared libraries take more than one.

@@ -12,7 +12,7 @@ gpu_option := SPARSEC_BENCH_CUDA
 gpu_program := bench_cuda
 gpu_target = sm_$(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader | head -n 1 | tr -d .)
 
-.PHONY: cpu gpu cpu-peers compiler
+.PHONY: cpu gpu openmp cpu-peers compiler
 
 cpu gpu: compiler
 	cmake -S $(ROOT) -B $(BUILD) -D$($@_option)=ON
@@ -20,6 +20,14 @@ cpu gpu: compiler
 	$(BUILD)/sparsec kernels.sk -o $(BIN)/$@.so --target $($@_target) $(FLAGS)
 	$(BUILD)/sparsec assembly.sk -o $(BIN)/$@_assembly.so --target $($@_target) $(FLAGS)
 	$(BIN)/$($@_program) $(BIN)/$@.so,$(BIN)/$@_assembly.so --csv $(BIN)/$@.csv $(ARGS)
+
+openmp: compiler
+	mkdir -p $(BIN)
+	nvcc -std=c++17 -O2 -arch=$(gpu_target) -I$(ROOT)/runtime/include openmp/main.cu -o $(BIN)/bench_openmp \
+	  -L$(BUILD) -lsparsec_runtime -Xlinker -rpath,$(BUILD)
+	$(BUILD)/sparsec openmp/kernels.sk -o $(BIN)/promoted.so --target $(gpu_target) $(FLAGS)
+	$(BUILD)/sparsec openmp/kernels.sk -o $(BIN)/unpromoted.so --target $(gpu_target) --no-spmdize $(FLAGS)
+	$(BIN)/bench_openmp $(BIN)/promoted.so $(BIN)/unpromoted.so
 
 cpu: cpu-peers
 

@@ -63,7 +63,7 @@ void compile_command(const Options& options, Compilation& compilation, Outputs& 
   }
   if (emit == Emit::Header && options.report.empty()) return;
   if (!compilation.lower() || emit == Emit::Header || emit == Emit::Nothing) return;
-  backends::Options backend{.runtime_directory = options.runtime_directory};
+  backends::Options backend{.runtime_directory = options.runtime_directory, .links = options.links};
   add(options.output, compilation.timed("back end", [&] {
     return backends::emit(backend_output(emit), compilation.modules(), backend, compilation.diagnostics);
   }));

@@ -176,6 +176,11 @@ private:
     app.add_flag("--unordered", options.lowering.unordered, "allow float atomics; last bits may differ between runs");
     app.add_flag_callback(
         "--no-spmdize", [&] { options.lowering.spmdize = false; }, "leave generic regions unpromoted");
+    app.add_flag_callback(
+        "--no-bounds-checks", [&] { options.frontend.bounds_checks = false; },
+        "trust the subscripts in target regions");
+    add("--link", "FILE.bc", "LLVM bitcode that defines extern fns",
+        [&](const std::string& word) { options.links.push_back(word); });
     add("--tune", "NAME=N", "override a choice of a schedule", [&](const std::string& word) { tune(word); });
 
     app.option_defaults()->group("Messages");

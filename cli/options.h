@@ -39,6 +39,7 @@ struct Options {
   std::string print_after;
   bool verify_each = false, time_passes = false, explain = false, json_diagnostics = false, warnings_are_errors = false;
   std::string report;
+  std::vector<std::string> links;
 
   // To compile.
   Emit emit = Emit::Nothing;

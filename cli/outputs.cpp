@@ -20,6 +20,7 @@ void Outputs::commit() {
 void check_destinations(const Options& options, const std::string& source) {
   std::vector<Binding> read = options.inputs, written = options.results;
   read.emplace_back("", source);
+  for (const std::string& path : options.links) read.emplace_back("", path);
   for (const std::string& path : {options.output, options.header, options.report, options.json})
     if (!path.empty() && path != standard_output) written.emplace_back("", path);
   for (size_t n = 0; n < written.size(); ++n) {

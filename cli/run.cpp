@@ -139,7 +139,9 @@ void run_command(const Options& options, Compilation& compilation, Outputs& outp
   Session session(device);
   compilation.targets = {&session.target()};
   compilation.keep_only(function);
-  auto load = [&] { return session.load(compilation.modules().front(), kernel, compilation.diagnostics); };
+  auto load = [&] {
+    return session.load(compilation.modules().front(), kernel, options.links, compilation.diagnostics);
+  };
   if (!compilation.lower() || !compilation.timed("back end", load)) return;
 
   std::vector<void*> arguments =

@@ -83,8 +83,9 @@ void Session::check(sparsec_status status) const {
   if (status != SPARSEC_OK) throw data::Error(sparsec_error(context.get()));
 }
 
-bool Session::load(const ir::Module& module, std::string_view function, ir::Diagnostics& diagnostics) {
-  backends::Options options{.simulate = sparsec_context_device(context.get()) == SPARSEC_DEVICE_SIM};
+bool Session::load(const ir::Module& module, std::string_view function, const std::vector<std::string>& links,
+                   ir::Diagnostics& diagnostics) {
+  backends::Options options{.simulate = sparsec_context_device(context.get()) == SPARSEC_DEVICE_SIM, .links = links};
   code = backends::Jit::load({&module, 1}, options, runtime_symbols(), diagnostics);
   if (!code) return false;
   entry = code->entry(function);

@@ -21,7 +21,8 @@ public:
   sparsec_memory_usage memory() const { return sparsec_memory(context.get()); }
 
   /// Compiles the lowered module, for `call` to run this func of it. False after an error.
-  bool load(const ir::Module& module, std::string_view function, ir::Diagnostics& diagnostics);
+  bool load(const ir::Module& module, std::string_view function, const std::vector<std::string>& links,
+            ir::Diagnostics& diagnostics);
   /// Enqueues a call; `arguments` are as for `Jit::Entry`.
   void call(void** arguments) { check(static_cast<sparsec_status>(entry(context.get(), arguments))); }
   void wait() { check(sparsec_synchronize(context.get())); }

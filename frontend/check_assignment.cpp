@@ -3,6 +3,7 @@
 
 #include "frontend/check_statement.h"
 #include "frontend/check_type.h"
+#include "frontend/limits.h"
 #include "frontend/settle.h"
 #include "frontend/suggest.h"
 #include "ir/text.h"
@@ -128,9 +129,9 @@ void StatementChecker::check_var(const Stmt& stmt, Block& out) {
   const Term* initial = stmt.value && enter_semiring(stmt, checker) ? checker.check(*stmt.value) : nullptr;
   scope->names[stmt.name.text] = {variable, variable ? nullptr : env.invalid};
   if (!variable) return;
-  if (in_region &&
-      (variable->is_sparse() || std::ranges::count(variable->sizes, std::optional<int64_t>(), &Size::known)))
-    env.error(stmt.name.location, "an array in a target region is dense and has a constant size")
+  if (in_region && !fits_in_region(*variable))
+    env.error(stmt.name.location, concat("an array in a target region is dense, of constant size, and at most ",
+                                         limits::array_bytes, " bytes"))
         .fix("declare it before the region");
   out.push_back({stmt.location, statements::Declare{variable}});
   if (!initial) return;

@@ -74,6 +74,8 @@ Update as_update(const Stmt& assignment) {
   return {nullptr, &value};
 }
 
+const Term* even_shares(Environment& env) { return settle(env, TermMaker(env, {}).integer(-1)); }
+
 bool copies_from(const Stmt& copy, const Stmt& update) {
   return copy.kind == Stmt::Kind::Assign && update.kind == Stmt::Kind::Assign && copy.mark.text == "=" &&
          spell(*copy.value) == spell_destination(update);
@@ -145,8 +147,8 @@ void StatementChecker::check_copies(const syntax::Clause& clause, Directive& dir
     else if (reduction && !symbol->sizes.empty()) refuse("is not a scalar, so it cannot be reduced");
     else if (reduction && !accepts(*reduction, kind_of(symbol->scalar)))
       refuse(concat("is ", spelling(symbol->scalar), ", to which '", reduction->spelling, "' does not apply"));
-    else if (symbol->is_sparse() || std::ranges::count(symbol->sizes, std::optional<int64_t>(), &Size::known))
-      refuse("cannot be private: only a scalar or a dense array of constant size can");
+    else if (!fits_in_region(*symbol))
+      refuse("cannot be private: only a scalar or a small dense array of constant size can");
     else directive.copies.push_back({symbol, kind == "firstprivate", reduction});
   }
 }
@@ -167,7 +169,10 @@ void StatementChecker::check_clause(const syntax::Clause& clause, Directive& dir
   } else if (clause.arguments.size() > 1 || (rule->form == ClauseForm::Number && clause.arguments.empty())) {
     env.error(location, concat("'", name, "' takes one number"));
   } else if (!clause.arguments.empty()) {
+    bool sizes_grid = name == "num_teams" || name == "thread_limit"; // and so is evaluated before the region
+    bool was_in_region = std::exchange(in_region, in_region && !sizes_grid);
     const Term* number = positive(clause.arguments[0], concat("the number in '", name, "'"));
+    in_region = was_in_region;
     if (name == "num_teams") directive.num_teams = number;
     else if (name == "thread_limit") directive.thread_limit = number;
     else if (name == "num_threads") directive.num_threads = number;
@@ -177,6 +182,8 @@ void StatementChecker::check_clause(const syntax::Clause& clause, Directive& dir
       directive.collapse = static_cast<int>(
           std::min<int64_t>(expressions().constant_integer(clause.arguments[0], "'collapse'").value_or(1), INT_MAX));
   }
+  if (name == "schedule" && clause.arguments.empty()) directive.chunk = even_shares(env);
+  if (name == "dist_schedule" && clause.arguments.empty()) directive.team_chunk = even_shares(env);
   directive.nowait |= name == "nowait";
 }
 
@@ -189,6 +196,19 @@ void StatementChecker::check_loop_nest(const Stmt& stmt, Directive& directive) {
     env.error(find_written(stmt, "collapse")->name.location,
               concat("'collapse' asks for ", directive.collapse, " nested loops, but finds ", loops));
   shared_loops = std::min(perfect_loop_depth(loop), directive.collapse);
+}
+
+/// A loop that is shared among teams reduces a variable of the host as if its `teams` had the clause too.
+void StatementChecker::reduce_across_teams(const Directive& directive) {
+  auto teams = std::find_if(frames.rbegin(), frames.rend(), [](const Frame& outer) { return outer.constructs; });
+  if (teams == frames.rend() || innermost(teams->constructs) != OmpTeams) return;
+  std::vector<statements::Copy>& copies = teams->directive->copies;
+  for (const statements::Copy& copy : directive.copies) {
+    std::optional<Binding> outside = ExpressionChecker(env, teams->scope).find(copy.symbol->name);
+    if (copy.reduction && outside && outside->symbol == copy.symbol &&
+        !std::ranges::count(copies, copy.symbol, &statements::Copy::symbol))
+      copies.push_back(copy);
+  }
 }
 
 void StatementChecker::check_directive(const Stmt& stmt, Block& out) {
@@ -210,9 +230,10 @@ void StatementChecker::check_directive(const Stmt& stmt, Block& out) {
     if (constructs) env.error(stmt.location, "this directive must be followed by a statement");
     return;
   }
+  if (constructs & (OmpDistribute | OmpLoop)) reduce_across_teams(directive);
   // The body of a refused directive is still checked, as if it were a parallel region.
   bool was_in_region = std::exchange(in_region, true);
-  frames.push_back({constructs ? constructs : OmpParallel, false, stmt.location});
+  frames.push_back({constructs ? constructs : OmpParallel, false, stmt.location, &directive, scope});
   const Stmt* outer_whole =
       std::exchange(whole_of_target, constructs == OmpTarget ? &unwrapped(stmt.body[0]) : nullptr);
   if (constructs & loop_constructs) check_loop_nest(stmt, directive);
@@ -256,9 +277,16 @@ void StatementChecker::check_atomic(const Stmt& stmt, Block& out) {
   ir::Scalar element = place->destination->scalar;
   auto number = [&](const char* name, ir::Scalar type) { return env.make(Symbol{.name = name, .scalar = type}); };
   statements::Atomic atomic{place->destination, place->subscripts, number("old", element)};
-  atomic.operand_value = settle(env, operand, computed(element));
+  // The operand takes its final type before the update, which is then one instruction wherever there is one.
+  const Term* old = make.variable(*atomic.old);
+  if (update.operation && !make.apply(*update.operation, {old, operand})->is_valid()) return;
+  ValueType common = update.operation ? operand_type(*update.operation, {old, operand}) : operand->type;
+  atomic.operand_value = settle_to(env, operand, settled_type(common, element));
   atomic.operand = number("operand", atomic.operand_value->type.scalar);
-  Terms sides = {make.variable(*atomic.old), make.variable(*atomic.operand)};
+  std::string_view mark = update.operation ? update.operation->spelling : "";
+  if (element == ir::Scalar::C128 && (captures || (mark != "+" && (mark != "-" || update.reversed))))
+    env.error(body.location, "the only atomic updates of a c128 are '+=' and '-=', with no 'capture'");
+  Terms sides = {old, make.variable(*atomic.operand)};
   const Term* value = sides[1];
   if (update.operation) value = make.apply(*update.operation, {sides[update.reversed], sides[!update.reversed]});
   atomic.update = settle_stored(env, value, element);

@@ -160,8 +160,8 @@ const Term* ExpressionChecker::check_name(const Expr& expr) const {
     return require_rank(*symbol, 0, expr.location) ? element(*symbol, {}, expr.location) : env.invalid;
   }
   const Term* term = binding->term;
-  if (in_region && term->is_valid() && !term->always_present)
-    return refuse_in_region(expr.location, concat("'", expr.name.text, "', which may be absent,"));
+  if (in_region && term->named && !term->constant)
+    return refuse_in_region(expr.location, concat("'", expr.name.text, "', which needs presence or a reduction,"));
   return term->named ? TermMaker(env, expr.location).use_of(term) : term;
 }
 

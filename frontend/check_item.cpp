@@ -138,8 +138,10 @@ const Function* ItemChecker::check_function(const Item& item) {
   }
   if (function.is_extern) {
     for (const Symbol* parameter : function.parameters)
-      if (parameter && parameter->is_sparse())
-        env.error(parameter->location, "an 'extern fn' takes scalars and dense tensors");
+      if (parameter && (parameter->is_sparse() || (!parameter->on_device && is_complex(parameter->scalar))))
+        env.error(parameter->location, "an 'extern fn' takes real scalars, 'inout' scalars and dense tensors");
+    if (function.result && is_complex(*function.result))
+      env.error(item.scalar.location, "an 'extern fn' cannot return a complex number").fix("use an 'inout' parameter");
     return valid && require_ascii(env, item.name) ? &function : nullptr;
   }
   function.body = StatementChecker(env, function, item.kind == Item::Kind::Kernel, scope).check_body(item.body);

@@ -18,6 +18,8 @@ private:
     unsigned constructs = 0;
     bool is_loop = false;
     ir::Location location;
+    statements::Directive* directive = nullptr;
+    const Scope* scope = nullptr; // around it
   };
 
   /// The left side of an assignment.
@@ -61,6 +63,7 @@ private:
   void check_copies(const syntax::Clause& clause, statements::Directive& directive);
   const Term* positive(const syntax::Expr& expr, std::string_view what);
   void check_loop_nest(const syntax::Stmt& stmt, statements::Directive& directive);
+  void reduce_across_teams(const statements::Directive& directive);
   void check_atomic(const syntax::Stmt& stmt, Block& out);
 
   Environment& env;

@@ -8,6 +8,13 @@ namespace sparsec::frontend {
 using ir::Val;
 using ir::Vals;
 
+std::pair<Val, int64_t> split_offset(Val value) {
+  ir::Builder& b = *value.builder;
+  if (value.known()) return {b.i64(0), *value.known()};
+  if (!value.value->is(ir::Opcode::Add) || !value.value->op->operands[1]->constant) return {value, 0};
+  return {b.wrap(value.value->op->operands[0]), value.value->op->operands[1]->constant->integer};
+}
+
 Vals ControlEmitter::save(const State& state) const {
   Vals values;
   for (const Symbol* symbol : state.symbols) values.push_back(bindings.values.at(symbol));
@@ -38,9 +45,8 @@ void ControlEmitter::emit(const Statement& statement) {
   if (const auto* branch = std::get_if<statements::If>(&statement.form)) {
     emit_branches(number(*branch->condition), statement.effects, branch->yes, branch->no);
   } else if (const auto* loop = std::get_if<statements::For>(&statement.form)) {
-    Val low = number(*loop->low), high = number(*loop->high);
-    emit_loop(low, high, step_of(*loop), loop->body,
-              [&](Val index) { bindings.values[loop->variable] = index.named(loop->variable->name); });
+    Span span = span_of(*loop);
+    emit_loop(span, loop->body, [&](Val index) { return enter_round(*loop->variable, index, span); });
   } else if (const auto* repeat = std::get_if<statements::While>(&statement.form)) {
     Effects effects = effects_of(repeat->body);
     emit_while(
@@ -73,21 +79,31 @@ void ControlEmitter::fail(const std::string& why) {
   b.fail(concat(b.location.file->path, ":", b.location.line, ": ", why));
 }
 
-Val ControlEmitter::step_of(const statements::For& loop) {
-  Val step = number(*loop.step);
-  if (step.known().value_or(0) > 0) return step;
-  b.if_(step <= 0, [&] { fail("the step of this loop is not positive"); });
-  return max(step, 1);
+ControlEmitter::Span ControlEmitter::span_of(const statements::For& loop) {
+  Span span{number(*loop.low), number(*loop.high), number(*loop.step)};
+  if (span.step.known().value_or(0) > 0) return span;
+  b.if_(span.step <= 0, [&] { fail("the step of this loop is not positive"); });
+  // A step past the end must not overflow the index.
+  return {span.low, span.high, max(min(span.step, span.high - span.low), 1)};
 }
 
-void ControlEmitter::emit_loop(Val low, Val high, Val step, const Block& body, const std::function<void(Val)>& enter) {
-  Effects effects = effects_of(body);
+Val ControlEmitter::enter_round(const Symbol& variable, Val index, const Span& span) {
+  bindings.values[&variable] = index.named(variable.name);
+  auto [base, offset] = split_offset(index);
+  spans[base.value] = {span.low - offset, span.high - offset, span.step};
+  return b.boolean(true);
+}
+
+void ControlEmitter::emit_round(Val exists, const Block& body) {
   ir::Location location = b.location;
-  auto round = [&](Val index) {
-    enter(index);
-    emit_block(body);
-    b.location = location;
-  };
+  emit_branches(exists, effects_of(body), body, {});
+  b.location = location;
+}
+
+void ControlEmitter::emit_loop(const Span& span, const Block& body, const std::function<Val(Val)>& enter) {
+  Val low = span.low, high = span.high, step = span.step;
+  Effects effects = effects_of(body);
+  auto round = [&](Val index) { emit_round(enter(index), body); };
   if (effects.jumps & (Break | Return))
     return emit_while(
         effects, {low}, [&](const Vals& index) { return index[0] < high; },

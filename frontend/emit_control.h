@@ -4,6 +4,9 @@
 
 namespace sparsec::frontend {
 
+/// The value as `base + offset`.
+std::pair<ir::Val, int64_t> split_offset(ir::Val value);
+
 /// The IR has no jumps. A pending `Jump` is an i32 that branches and loops carry, and that guards what follows.
 class ControlEmitter {
 public:
@@ -21,15 +24,23 @@ protected:
   /// The symbols whose bindings change, which a branch or loop with these effects must carry.
   virtual Symbols carried(const Effects& effects) const = 0;
 
-  /// Runs `body` for low, low + step, ... below high. `enter` binds the loop's names.
-  void emit_loop(ir::Val low, ir::Val high, ir::Val step, const Block& body, const std::function<void(ir::Val)>& enter);
-  ir::Val step_of(const statements::For& loop);
+  /// low, low + step, ... below high.
+  struct Span {
+    ir::Val low, high, step;
+  };
+
+  Span span_of(const statements::For& loop);
+  /// `enter` binds the loop's names for a number of the span, and says whether the body runs for it.
+  void emit_loop(const Span& span, const Block& body, const std::function<ir::Val(ir::Val)>& enter);
+  ir::Val enter_round(const Symbol& variable, ir::Val index, const Span& span);
+  void emit_round(ir::Val exists, const Block& body);
   /// Fails the call, naming the source line.
   void fail(const std::string& why);
 
   ir::Builder& b;
   Bindings& bindings;
   ir::Val pending;
+  std::unordered_map<const ir::Value*, Span> spans; // that the variables of loops stay in
 
 private:
   struct State {

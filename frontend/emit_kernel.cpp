@@ -6,6 +6,7 @@
 
 #include "frontend/check_type.h"
 #include "frontend/emit_control.h"
+#include "frontend/emit_region.h"
 #include "frontend/limits.h"
 #include "ir/rewriter.h"
 #include "ir/text.h"
@@ -32,8 +33,8 @@ auto result_of_type(const ir::Type& type) {
 
 class KernelEmitter final : ControlEmitter {
 public:
-  KernelEmitter(ir::Builder& builder, Bindings& bindings, ir::Diagnostics& diagnostics)
-      : ControlEmitter(builder, bindings), diagnostics(diagnostics) {}
+  KernelEmitter(ir::Builder& builder, Bindings& bindings, const Options& options)
+      : ControlEmitter(builder, bindings), options(options) {}
 
   void emit_func(const Function& kernel) {
     std::vector<std::string> names, roles, declarations;
@@ -139,7 +140,9 @@ private:
     } else if (const auto* assignment = std::get_if<statements::Assign>(&statement.form)) {
       bind(*assignment->destination, assign(*assignment));
     } else if (std::holds_alternative<statements::Directive>(statement.form)) {
-      diagnostics.error(statement.location, "target regions cannot be compiled yet");
+      RegionEmitter(b, bindings, options.bounds_checks).emit_target(statement, [&](const Term& term) {
+        return number(term);
+      });
     }
   }
 
@@ -241,17 +244,17 @@ private:
                     result_of_type(operands[0].type()))[0];
   }
 
-  ir::Diagnostics& diagnostics;
+  const Options& options;
   std::set<const ir::Value*> naturals; // the sizes of parameters, which are not negative
 };
 
 } // namespace
 
-void emit_kernels(const Program& program, ir::Module& module, ir::Diagnostics& diagnostics) {
+void emit_kernels(const Program& program, const Options& options, ir::Module& module, ir::Diagnostics& diagnostics) {
   Bindings bindings;
   try {
     ir::Builder builder(module, *module.body);
-    for (const Function* kernel : program.kernels) KernelEmitter(builder, bindings, diagnostics).emit_func(*kernel);
+    for (const Function* kernel : program.kernels) KernelEmitter(builder, bindings, options).emit_func(*kernel);
     ir::remove_dead_code(*module.body);
   } catch (const TooLarge& limit) {
     diagnostics.error(limit.location, concat("the program expands to more than ", limits::operations, " operations"));

@@ -127,7 +127,7 @@ std::optional<ir::Module> translate(std::shared_ptr<const ir::SourceFile> file, 
   loader.load_root(file);
   ir::Module module;
   module.files = loader.files;
-  if (!found.has_errors()) emit_kernels(program, module, found);
+  if (!found.has_errors()) emit_kernels(program, options, module, found);
   report(found, loader.files, diagnostics);
   for (const auto* kept : {&loader.files, &loader.made_files})
     for (const File& source : *kept) diagnostics.keep(source);

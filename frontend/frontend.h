@@ -13,6 +13,7 @@ namespace sparsec::frontend {
 struct Options {
   std::vector<std::pair<std::string, std::string>> defines; // -D NAME=VALUE; a later one wins
   std::vector<std::string> include_dirs;                    // -I
+  bool bounds_checks = true;                                // in target regions
 };
 
 /// A func for each kernel of the file and of those it imports, or nothing if there was an error. `module.files` lists

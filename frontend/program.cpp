@@ -4,7 +4,18 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "frontend/limits.h"
+
 namespace sparsec::frontend {
+
+bool fits_in_region(const Symbol& variable) {
+  double bytes = byte_size(variable.scalar);
+  for (const Size& size : variable.sizes) {
+    if (!size.known) return false;
+    bytes *= static_cast<double>(*size.known);
+  }
+  return !variable.is_sparse() && bytes <= limits::array_bytes;
+}
 
 bool mentions(const Term* term, std::span<const Symbol* const> symbols) {
   std::unordered_set<const Term*> seen;

@@ -51,6 +51,9 @@ struct Symbol {
   bool is_sparse() const { return !format.is_dense(); }
 };
 
+/// Whether a target region can hold a copy of it.
+bool fits_in_region(const Symbol& variable);
+
 using Symbols = std::vector<const Symbol*>;
 
 /// How two partial results become one: `value` is an expression of the two symbols.
@@ -189,8 +192,8 @@ struct Copy {
 struct Directive {
   unsigned constructs = 0;
   const Term *num_teams = nullptr, *thread_limit = nullptr, *num_threads = nullptr;
-  const Term *chunk = nullptr, *team_chunk = nullptr;
-  int collapse = 1; // loops that are perfectly nested and form a rectangle
+  const Term *chunk = nullptr, *team_chunk = nullptr; // -1 for one even share each
+  int collapse = 1;                                   // loops that are perfectly nested and form a rectangle
   bool nowait = false;
   std::vector<Copy> copies;
   Block body; // one loop, for a loop construct

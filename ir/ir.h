@@ -27,6 +27,7 @@ enum Trait : unsigned {
   Device = 1 << 8,        // its regions are device code
   Positional = 1 << 9,    // differs between threads
   Convergent = 1 << 10,   // threads execute it together
+  OnTensor = 1 << 11,     // device code that takes a tensor of the host
 };
 
 enum class Opcode : uint8_t {

@@ -35,7 +35,8 @@ void check_place(const Op& op, Place place) {
   if (op.has(Isolated)) return require(place == Place::Module, op, "must be at the top of the module");
   require(place != Place::Module && place != Place::DeviceModule, op, "must be in a func or a kernel");
   if (op.has(Host) || op.has(Statement)) require(place == Place::Host, op, "must be in host code");
-  if (op.has(Positional) || op.has(Convergent)) require(place == Place::Device, op, "must be in device code");
+  if (op.has(Positional) || op.has(Convergent) || op.has(OnTensor))
+    require(place == Place::Device, op, "must be in device code");
 }
 
 class Verifier {
@@ -101,7 +102,7 @@ private:
       check_type(value->type, op);
     }
     if (!value->type.is_tensor() || op.code == Opcode::Read) return;
-    require(place == Place::Host, op, "uses a tensor outside host code");
+    require(place == Place::Host || op.has(OnTensor), op, "uses a tensor outside host code");
     require(!value->is(Opcode::Define), op, "uses a 'tensor.define', which only 'read' may do");
   }
 

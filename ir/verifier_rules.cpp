@@ -301,7 +301,22 @@ public:
     bool is_bitwise = kind == "and" || kind == "or" || kind == "xor";
     require(is_bitwise || kind == "add" || kind == "min" || kind == "max" || kind == "exchange", "has no kind '", kind,
             "'");
-    require(is_integer(element) || (is_float(element) && !is_bitwise), "cannot ", kind, " ", spelling(element));
+    require(is_integer(element) || (is_float(element) && !is_bitwise) || (is_complex(element) && kind == "add"),
+            "cannot ", kind, " ", spelling(element));
+  }
+
+  void update() {
+    Scalar element = address();
+    region(0, {element}, {element});
+    results.take(element);
+  }
+
+  void call() {
+    in_device_code();
+    symbol("callee");
+    flag("spmd_amenable");
+    while (operands.left() > 0) operands.take(operands.next_is(a_pointer) ? a_pointer : a_scalar);
+    if (results.left() > 0) results.take(a_scalar);
   }
 
   void local() {
@@ -381,7 +396,9 @@ public:
   }
 
   void thread_number() { results.take(I32); }
-  void barrier() {}
+  void barrier() {
+    if (op.code == Opcode::Barrier && has("threads")) integer("threads", 1, most_threads);
+  }
 
   void grid_number() {
     integer("axis", 0, 1);
@@ -409,7 +426,94 @@ public:
     require(!target() || bits >= target()->warp_size, "needs a result with a bit for each lane of ", module.target);
   }
 
+  // Target regions.
+
+  void offload() {
+    Types written = operands.take_while(a_tensor);
+    operands.take(I64, 2);
+    flag("teams");
+    if (has("threads")) integer("threads", 1, most_threads);
+    mode_attributes();
+    region(0, {}, {});
+    if (results.left() > 0) results.take(written);
+  }
+
+  void parallel() {
+    in_target_region();
+    operands.take(I64);
+    flag("alone");
+    region(0, {}, {});
+  }
+
+  void shared_loop() {
+    in_target_region();
+    operands.take(I64, 3);
+    for (std::string_view key : {"teams", "threads", "alone"}) flag(key);
+    region(0, {I64}, {});
+  }
+
+  void team_barrier() { in_target_region(); }
+
+  void query() {
+    in_target_region();
+    const std::string& what = text("what");
+    require(what == "team" || what == "teams" || what == "thread" || what == "threads", "cannot ask for '", what, "'");
+    results.take(I32);
+  }
+
+  void combine() {
+    in_target_region();
+    Scalar element = operands.take(a_pointer).scalar;
+    operands.take(element, 2);
+    flag("teams");
+    combines(0, {element});
+  }
+
+  void guard() {
+    in_target_region();
+    region(0, {}, results.take_rest(a_scalar));
+  }
+
+  void elements() {
+    in_target_region();
+    results.take(Type::pointer(operands.take(a_tensor).scalar));
+  }
+
+  void locate() {
+    subscripted(Bool);
+    results.take(Bool).take(I64);
+  }
+
+  void entries() {
+    along_innermost(subscripted(Bool));
+    results.take(I64, 2);
+  }
+
+  void entry() {
+    along_innermost(subscripted(I64));
+    results.take(Bool).take(I64, 2);
+  }
+
 private:
+  void in_target_region() const {
+    const Op* outer = op.parent->parent;
+    while (outer->code != Opcode::Offload && outer->parent->parent) outer = outer->parent->parent;
+    require(outer->code == Opcode::Offload, "must be in an 'omp.target'");
+  }
+
+  /// Takes a tensor, one operand of this type, and the subscripts.
+  const Format& subscripted(const Type& second) {
+    in_target_region();
+    const Format& format = *operands.take(a_tensor).format;
+    operands.take(second).take(I64, format.rank);
+    return format;
+  }
+
+  void along_innermost(const Format& format) {
+    require(!format.is_dense(), "needs a sparse tensor");
+    integer("dimension", format.levels.back().dimension, format.levels.back().dimension);
+  }
+
   const Target* target() const { return find_target(module.target); }
   void in_host_code() const { require(place == Place::Host, "must be in host code"); }
   void in_statement() const { require(place == Place::Statement, "must be in a tensor statement"); }
@@ -478,8 +582,8 @@ private:
   }
 
   /// The name becomes a symbol of the object file.
-  void symbol() {
-    const std::string& name = text("name");
+  void symbol(std::string_view key = "name") {
+    const std::string& name = text(key);
     auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
     auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
     require(!name.empty() && is_letter(name[0]) &&
@@ -491,6 +595,10 @@ private:
     integer("threads", 1, target() && !target()->is_gpu() ? 1 : most_threads);
     text("schedule");
     if (has("min_blocks")) integer("min_blocks", 0, most_threads);
+    mode_attributes();
+  }
+
+  void mode_attributes() {
     optional_text("classified");
     optional_text("mode");
     flag("trip_count");

@@ -42,6 +42,15 @@ add_library(sparsec_passes STATIC
   loops/storage.cpp
   loops/sweep_warning.cpp
   loops/view.cpp
+  openmp/classify_modes.cpp
+  openmp/crew.cpp
+  openmp/idle_barriers.cpp
+  openmp/lower_openmp.cpp
+  openmp/region.cpp
+  openmp/resolve_elements.cpp
+  openmp/share_work.cpp
+  openmp/spmdize.cpp
+  openmp/state_machine.cpp
   schedule/anatomy.cpp
   schedule/cpu_fold.cpp
   schedule/fold.cpp

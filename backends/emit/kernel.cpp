@@ -18,7 +18,7 @@ constexpr llvm::AtomicOrdering relaxed = llvm::AtomicOrdering::Monotonic;
 using Rmw = llvm::AtomicRMWInst;
 
 Rmw::BinOp atomic_operation(llvm::StringRef kind, ir::Scalar scalar) {
-  const bool is_float = ir::is_float(scalar), is_signed = ir::is_signed(scalar);
+  const bool is_float = ir::is_float(ir::real_part(scalar)), is_signed = ir::is_signed(scalar);
   return llvm::StringSwitch<Rmw::BinOp>(kind)
       .Case("add", is_float ? Rmw::FAdd : Rmw::Add)
       .Case("min", is_float    ? Rmw::FMinimum
@@ -64,6 +64,8 @@ Values KernelEmitter::emit_other(const ir::Op& op) {
     return {};
   }
   case Opcode::Atomic: return {emit_atomic(op)};
+  case Opcode::Update: return {emit_update(op)};
+  case Opcode::Call: return emit_call(op);
   case Opcode::Prefetch:
     if (op.operands[0]->type.space == ir::Space::Global) prefetch(address(op));
     return {};
@@ -140,30 +142,76 @@ Value* KernelEmitter::emit_atomic(const ir::Op& op) {
   const Rmw::BinOp operation = atomic_operation(op.attributes.text("kind"), scalar);
   const Access place = access(op, scalar, b.getTrue());
   before_access(place);
-  if (Rmw::isFPOperation(operation) && place.bytes == 2) return update_narrow_float(place, operation);
-  Rmw* update = b.CreateAtomicRMW(operation, place.address, operand(op, 2), place.alignment, relaxed, atomic_scope());
-  annotate(*update);
-  return update;
+  const auto apply = [&](Value* address, Value* term) {
+    Rmw* update = b.CreateAtomicRMW(operation, address, term, place.alignment, relaxed, atomic_scope());
+    annotate(*update);
+    return update;
+  };
+  Value* term = operand(op, 2);
+  if (ir::is_complex(scalar)) {
+    Value* old = term;
+    for (unsigned part : {0, 1}) {
+      Value* address = b.CreateConstGEP1_32(place.type->getScalarType(), place.address, part);
+      old = b.CreateInsertElement(old, apply(address, b.CreateExtractElement(term, part)), part);
+    }
+    return old;
+  }
+  if (!Rmw::isFPOperation(operation) || place.bytes != 2) return apply(place.address, term);
+  // In f32, like all arithmetic on f16 and bf16.
+  term = emit_conversion(unit, b, term, scalar, ir::Scalar::F32);
+  return retry(place, [&](Value* old) {
+    Value* updated =
+        llvm::buildAtomicRMWValue(operation, b, emit_conversion(unit, b, old, scalar, ir::Scalar::F32), term);
+    return emit_conversion(unit, b, updated, ir::Scalar::F32, scalar);
+  });
 }
 
-// Computes in f32, like all arithmetic on f16 and bf16, and retries until no other thread came between.
-Value* KernelEmitter::update_narrow_float(const Access& place, Rmw::BinOp operation) {
-  const ir::Scalar scalar = place.op.result()->type.scalar;
-  Value* term = emit_conversion(unit, b, operand(place.op, 2), scalar, ir::Scalar::F32);
+Value* KernelEmitter::emit_update(const ir::Op& op) {
+  const ir::Type& type = op.result()->type;
+  const Access place = access(op, type, b.getTrue());
+  if (place.space == ir::Space::Private || place.bytes > 8) refuse(op, "on a private array or on more than 8 bytes");
+  before_access(place);
+  Value* replaced =
+      retry(place, [&](Value* old) { return to_memory(b, emit_region(op.region(), {from_memory(b, old, type)})[0]); });
+  return from_memory(b, replaced, type);
+}
+
+// Swaps in the updated value, until no other thread came between. Gives the value that it replaced.
+Value* KernelEmitter::retry(const Access& place, llvm::function_ref<Value*(Value*)> updated) {
+  llvm::IntegerType* bits = b.getIntNTy(8 * place.bytes);
   llvm::BasicBlock *before = b.GetInsertBlock(), *attempt = new_block(), *done = new_block();
   b.CreateBr(attempt);
   enter(attempt);
-  llvm::PHINode* guess = b.CreatePHI(place.type, 2);
-  Value* updated =
-      llvm::buildAtomicRMWValue(operation, b, emit_conversion(unit, b, guess, scalar, ir::Scalar::F32), term);
-  Value* outcome =
-      b.CreateAtomicCmpXchg(place.address, guess, emit_conversion(unit, b, updated, ir::Scalar::F32, scalar),
-                            place.alignment, relaxed, relaxed, atomic_scope());
-  guess->addIncoming(b.getInt16(0), before);
-  guess->addIncoming(b.CreateExtractValue(outcome, 0), attempt);
+  llvm::PHINode* guess = b.CreatePHI(bits, 2);
+  Value* old = b.CreateBitCast(guess, place.type);
+  Value* outcome = b.CreateAtomicCmpXchg(place.address, guess, b.CreateBitCast(updated(old), bits),
+                                         llvm::Align(place.bytes), relaxed, relaxed, atomic_scope());
+  guess->addIncoming(llvm::ConstantInt::get(bits, 0), before);
+  guess->addIncoming(b.CreateExtractValue(outcome, 0), b.GetInsertBlock());
   b.CreateCondBr(b.CreateExtractValue(outcome, 1), done, attempt);
   enter(done);
-  return guess;
+  return old;
+}
+
+// As C would call it: pointers are generic, and small integers are extended.
+Values KernelEmitter::emit_call(const ir::Op& op) {
+  Values arguments = values(op.operands);
+  llvm::SmallVector<llvm::Type*> types;
+  for (Value*& argument : arguments) {
+    if (argument->getType()->isPointerTy()) argument = b.CreatePointerBitCastOrAddrSpaceCast(argument, b.getPtrTy());
+    types.push_back(argument->getType());
+  }
+  auto* type = llvm::FunctionType::get(op.results.empty() ? b.getVoidTy() : unit.type(op.result()->type), types, false);
+  const std::string name = op.attributes.text("callee");
+  auto* callee = llvm::cast<llvm::Function>(unit.module.getOrInsertFunction(name, type).getCallee());
+  if (callee->getFunctionType() != type)
+    throw Failure{op.location, concat("'", name, "' is declared with two signatures")};
+  for (unsigned n = 0; n < types.size(); ++n)
+    if (types[n]->isIntegerTy() && types[n]->getIntegerBitWidth() < 32)
+      callee->addParamAttr(n,
+                           ir::is_signed(op.operands[n]->type.scalar) ? llvm::Attribute::SExt : llvm::Attribute::ZExt);
+  llvm::CallInst* call = b.CreateCall(callee, arguments);
+  return op.results.empty() ? Values{} : Values{call};
 }
 
 Value* KernelEmitter::emit_local(const ir::Op& op) {

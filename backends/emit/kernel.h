@@ -74,7 +74,9 @@ private:
   llvm::Value* address(const ir::Op& op, llvm::GEPNoWrapFlags flags = llvm::GEPNoWrapFlags::none());
   Access access(const ir::Op& op, const ir::Type& type, llvm::Value* mask);
   llvm::Value* emit_atomic(const ir::Op& op);
-  llvm::Value* update_narrow_float(const Access& place, llvm::AtomicRMWInst::BinOp operation);
+  llvm::Value* emit_update(const ir::Op& op);
+  llvm::Value* retry(const Access& place, llvm::function_ref<llvm::Value*(llvm::Value*)> updated);
+  Values emit_call(const ir::Op& op);
   llvm::Value* emit_local(const ir::Op& op);
   llvm::Value* emit_shuffle(const ir::Op& op);
 

@@ -87,8 +87,10 @@ private:
   }
 
   Value* all_lanes() { return b.getInt32(~0U); }
-  void barrier(const ir::Op&) override {
-    b.CreateIntrinsic(intrinsic::nvvm_barrier_cta_sync_aligned_all, {b.getInt32(0)});
+  void barrier(const ir::Op& op) override {
+    const int64_t threads = op.attributes.integer("threads");
+    if (threads > 0) b.CreateIntrinsic(intrinsic::nvvm_barrier_cta_sync_count, {b.getInt32(1), b.getInt32(threads)});
+    else b.CreateIntrinsic(intrinsic::nvvm_barrier_cta_sync_aligned_all, {b.getInt32(0)});
   }
   void warp_barrier(const ir::Op&) override { b.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, {all_lanes()}); }
   Value* ballot(const ir::Op&, Value* condition) override {

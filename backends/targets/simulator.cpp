@@ -26,7 +26,8 @@ private:
 
   Value* thread_id() override { return SPARSEC_CALL(b, sparsec_sim_thread); }
   void barrier(const ir::Op& op) override {
-    SPARSEC_CALL(b, sparsec_sim_barrier, b.getInt32(0), b.getInt32(0), site(op));
+    const int64_t threads = op.attributes.integer("threads");
+    SPARSEC_CALL(b, sparsec_sim_barrier, b.getInt32(threads > 0), b.getInt32(threads), site(op));
   }
   void warp_barrier(const ir::Op& op) override { SPARSEC_CALL(b, sparsec_sim_warp_barrier, site(op)); }
   Value* ballot(const ir::Op& op, Value* condition) override {

@@ -97,7 +97,7 @@ void use_handles(Module& module) {
       if (const Op* declaration = operand->type.is_tensor() ? declaration_of(operand) : nullptr)
         operand = declaration->result();
   for (Op* op : ops) {
-    if (op->has(Statement) && op->has(Writes)) op->results.clear();
+    if ((op->has(Statement) && op->has(Writes)) || op->code == Opcode::Offload) op->results.clear();
     if (op->code == Opcode::Func) op->region().ops.back()->operands.clear();
   }
   remove_dead_code(*module.body);

@@ -64,6 +64,7 @@ const Op* declaration_of(const Value* tensor) {
     case Define: return &op;
     case Assign:
     case Scatter:
+    case Offload:
     case While: tensor = op.operands[tensor->index]; break;
     case For: tensor = op.operands[tensor->index + (tensor->op ? 3 : 2)]; break;
     case If: tensor = op.region().yielded()[tensor->index]; break;
