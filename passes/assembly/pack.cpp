@@ -9,6 +9,8 @@ public:
   Packer(const Entries& entries, Val tensor, const Vals& sizes, const std::string& name)
       : entries(entries), b(*tensor.builder), tensor(tensor), format(*tensor.type().format), sizes(sizes), name(name),
         count(b.i64(1)), position([this](Val) { return b.i64(0); }) {}
+  Packer(const Packer&) = delete;
+  Packer& operator=(const Packer&) = delete;
 
   void emit() {
     for (size_t n = 0; n < format.levels.size(); ++n) {

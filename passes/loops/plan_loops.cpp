@@ -111,12 +111,17 @@ private:
     warn_of_sweeps(site);
     if (plan_masked_total(site, context)) return;
     const Vals masked_folds = fold_masked_products(site, context);
-    if (op.code == Opcode::Scatter) plan_assembly(site);
-    else if (site.statement.destinations()[0]->type.format->is_dense()) plan_dense_result(site);
-    else if (!plan_shared_pattern(site) && !plan_transpose(site, context) && !plan_merge(site, context) &&
-             !plan_product(site, context))
-      plan_assembly(site);
+    if (op.code == Opcode::Scatter || !plan_assignment(site)) plan_assembly(site);
     for (const Val array : masked_folds) host.b.free(array);
+  }
+
+  /// False if only the general assembly fits.
+  bool plan_assignment(Site& site) const {
+    if (!site.statement.destinations()[0]->type.format->is_dense())
+      return plan_shared_pattern(site) || plan_transpose(site, context) || plan_merge(site, context) ||
+             plan_product(site, context);
+    plan_dense_result(site);
+    return true;
   }
 
   const Context& context;

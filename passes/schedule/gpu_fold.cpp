@@ -8,7 +8,7 @@ namespace {
 
 /// What random reads from every multiprocessor keep in the last-level cache of a large card.
 constexpr int64_t cache_bytes = 24'000'000;
-constexpr int rows_per_sample = 64;
+constexpr int rows_per_sample = 64, widest_team = 16, unroll = 4;
 
 class Selection {
 public:
@@ -23,7 +23,7 @@ public:
     resident = b.create_one(Opcode::Processors, {}, Scalar::I64) * 1024;
   }
 
-  void emit() {
+  void emit() const {
     if (fold.width.is(1) && !fold.anatomy.lane_fold) choose_for_one_lane();
     else choose_for_lanes();
   }
@@ -63,120 +63,129 @@ private:
     return {uneven, total / ceil_div(fold.count, rows_per_sample)};
   }
 
-  Val pick(Val condition, int64_t yes, int64_t no) const { return b.select(condition, b.i32(yes), b.i32(no)); }
-
   /// Whether groups of this many threads, one for each row, leave the device partly idle.
   Val has_few_rows(Val threads) const { return fold.count * resize(threads, Scalar::I64) < resident; }
 
-  RowClasses classify(Val lanes, Val ways, int unroll) const {
-    const Val wide_ways = resize(ways, Scalar::I64), is_long_run = fold.reduces() ? mean >= 12 : b.boolean(false);
-    const Val is_small = fold.entries < (1 << 21);
-    const Val steps = b.select(is_small, b.i32(fold.tuned("small_work", 32)),
-                               pick(is_long_run, fold.tuned("long_work", 64), fold.tuned("work", 64)));
-    const Val work = resize(steps, Scalar::I64) * min(wide_ways, 2);
-    const Val longest_short = max(work, fold.tuned("longest_short", 32));
+  /// For teams of `lanes` threads, `ways` of which share a part.
+  RowClasses classify(Val lanes, Val ways) const {
+    const Val is_small = fold.entries < (1 << 21), wide_ways = resize(ways, Scalar::I64);
+    const Val way_work = b.select(is_small, b.i64(fold.tuned("small_work", 48)), b.i64(fold.tuned("work", 64)));
+    const Val work = way_work * min(wide_ways, 2), longest_short = max(work, fold.tuned("longest_short", 0));
     const Val warp_packet = resize((warp * unroll) >> bits_below(lanes), Scalar::I64);
-    return {fold,
-            {work, wide_ways * (unroll / 2) + 1, longest_short,
-             max(warp_packet * fold.tuned("medium_steps", 32), longest_short)}};
+    const Val longest_medium = max(warp_packet * fold.tuned("medium_steps", 32), longest_short);
+    return {fold, {work, wide_ways * (unroll / 2) + 1, longest_short, longest_medium}};
   }
 
-  void choose_for_one_lane() {
-    const TeamShape shape{b.i32(1)};
-    // Enough ways that a row of the mean length takes a packet or two.
-    const Val ways = clamp(power_of_two_above(max(quotient(mean, 4), 1)), 1, warp).to(Scalar::I32);
-    const Val is_thin = has_few_rows(b.i32(warp)) & (mean >= 1024);
+  void choose_for_one_lane() const {
+    const TeamShape shape{b.i32(1), 1, 1, unroll};
+    // Enough ways that a row of the mean length takes one packet.
+    const Val ways = min(power_of_two_above(max(quotient(mean, unroll), 1)), warp).to(Scalar::I32);
+    const Val few_rows = has_few_rows(b.i32(warp)), suits_rows = even & !(few_rows & (mean >= 1024));
     if (fits_tiles(fold)) {
       const Val is_small = fold.entries < (1 << 20), is_long = mean >= fold.tuned("long_rows", 256);
-      const Val by_rows = (even & !is_thin) & (is_small | is_long);
-      b.if_(
-          by_rows, [&] { walk_rows(fold, shape, max(ways, fold.tuned("least_ways", 8))); }, [&] { emit_tiles(fold); });
-      return;
+      auto rows = [&] { walk_rows(fold, shape, max(ways, fold.tuned("least_ways", 8))); };
+      return b.if_(suits_rows & (is_small | is_long), rows, [&] { emit_tiles(fold); });
     }
-    b.if_(
-        even & !is_thin, [&] { walk_rows(fold, shape, ways); },
-        [&] {
-          const RowClasses classes = classify(shape.lanes, b.i32(4), shape.unroll);
-          walk_classes(fold, shape, classes, 4);
-          classes.merge();
-        });
+    auto classes = [&] {
+      const RowClasses sorted = classify(shape.lanes, b.i32(narrow_ways));
+      walk_classes(fold, shape, sorted, narrow_ways);
+      sorted.merge();
+    };
+    b.if_(suits_rows, [&] { walk_rows(fold, shape, ways); }, classes);
   }
 
-  /// Calls `emit` under each condition for a shape that `lanes` and `doubled` may stand for.
-  void for_vector_shapes(Val lanes, Val doubled, int vector, const std::function<void(const TeamShape&)>& emit) const {
-    const int unroll = fold.tuned("unroll", 4);
-    for (int count = fold.anatomy.lane_fold ? unroll : 2; count <= 16; count *= 2) {
-      const Val has_count = lanes == count;
-      b.if_(count == 16 ? has_count & !doubled : has_count, [&] { emit({b.i32(count), vector, 1, unroll}); });
-    }
-    b.if_(doubled, [&] { emit({b.i32(16), vector, 2, fold.tuned("wide_unroll", 4)}); });
-    if (fold.anatomy.lane_fold) b.if_(lanes > 16, [&] { emit({b.i32(32), vector, 1, unroll, true}); });
-  }
+  /// The shape of a team, as the host works it out.
+  struct Width {
+    int vector;
+    Val vectorised; // whether loads may be vectors
+    Val lanes;
+    Val doubled; // each lane takes two vectors
+    TeamShape by_elements;
+  };
 
-  void choose_for_lanes() {
-    const bool folds_lanes = fold.anatomy.lane_fold != nullptr;
-    const Val extent = folds_lanes ? fold.host(fold.anatomy.lane_fold->operands[0]) : fold.width;
-    const int vector = fold.anatomy.vector_lanes(fold.target.vector_bytes), unroll = fold.tuned("unroll", 4);
+  Width measure_width() const {
+    const Op* lane_fold = fold.anatomy.lane_fold;
+    const Val extent = lane_fold ? fold.host(lane_fold->operands[0]) : fold.width;
+    const int vector = fold.anatomy.vector_lanes(fold.target.vector_bytes);
     const Val divides = (extent & (vector - 1)) == 0;
     const Val vectorised =
         vector > 1 ? divides & Instance::is_aligned(fold.anatomy, fold.host, vector) : b.boolean(false);
-    const Val wanted =
-        power_of_two_above(clamp(b.select(vectorised, quotient(extent, vector), extent), 1, 64)).to(Scalar::I32);
+    const Val loads = b.select(vectorised, quotient(extent, vector), extent);
+    const Val wanted = power_of_two_above(clamp(loads, 1, 64)).to(Scalar::I32);
 
-    Val lanes = clamp(wanted, folds_lanes ? unroll : 2, 16), doubled = wanted > 16;
-    if (folds_lanes) {
-      doubled = wanted == 32;
-      lanes = b.select(wanted > 32, b.i32(32), lanes);
+    Val lanes = clamp(wanted, least_lanes(), widest_team), doubled = wanted > widest_team;
+    if (lane_fold) {
+      doubled = wanted == 2 * widest_team;
+      lanes = b.select(wanted > 2 * widest_team, b.i32(2 * widest_team), lanes);
     } else if (gathered) {
       // Rows that gather from all over a large operand take it in narrow slices, which fit the cache.
-      const Val is_far = reach * gathered_bytes > cache_bytes,
-                is_regular = fold.tuned("slice_uneven", 0) ? b.boolean(true) : even;
-      const Val scattered = (is_regular & is_far) & (mean >= fold.tuned("slice_mean", 16));
+      const Val is_far = even & (reach * gathered_bytes > cache_bytes), scattered = is_far & (mean >= 16);
       lanes = b.select(scattered, min(lanes, 8), lanes);
       doubled = doubled & !scattered;
     }
-    const Val scalar_lanes = clamp(wanted, 4, 32);
-    lanes = b.select(vectorised, lanes, scalar_lanes).named("lanes");
+    const TeamShape by_elements{clamp(wanted, 4, 32), 1, 1, 4, lane_fold != nullptr};
+    return {vector, vectorised, b.select(vectorised, lanes, by_elements.lanes).named("lanes"), doubled, by_elements};
+  }
 
-    const Val few_rows = has_few_rows(lanes), is_short = (mean < fold.tuned("short_rows", 8)) & (lanes >= 8);
-    Val by_rows = even & !(few_rows & (mean >= (fold.is_uniform() ? 256
-                                                : fold.reduces()  ? fold.tuned("few_rows_mean", 64)
-                                                                  : 0)));
-    if (!fold.is_uniform()) by_rows = (by_rows & !is_short) & vectorised;
-    const TeamShape scalar_shape{scalar_lanes, 1, 1, 4, folds_lanes};
-    const int narrow_ways = fold.tuned("narrow_ways", 4);
+  int least_lanes() const { return fold.anatomy.lane_fold ? unroll : 2; }
 
-    auto emit_rows = [&](const TeamShape& shape) {
-      const int64_t count = shape.lanes.known().value_or(warp);
-      if (!fold.reduces() || count > 8) return walk_rows(fold, shape, b.i32(1));
-      const Val is_far = reach * 4 > fold.count,
-                is_wanting = (few_rows | is_far) | (mean >= fold.tuned("ways_mean", 32));
-      const Val ways = b.select(mean >= 128, b.i32(warp / count), count < 8 ? pick(is_wanting, 4, 1) : b.i32(1));
-      b.if_(ways == 1, [&] { walk_rows(fold, shape, b.i32(1)); }, [&] { walk_rows(fold, shape, ways); });
+  /// Calls `emit` for each shape of a team that loads vectors, under the condition that the width asks for it.
+  void for_vector_shapes(const Width& width, const std::function<void(const TeamShape&)>& emit) const {
+    for (int lanes = least_lanes(); lanes <= widest_team; lanes *= 2) {
+      const Val has_lanes = width.lanes == lanes;
+      b.if_(lanes == widest_team ? has_lanes & !width.doubled : has_lanes,
+            [&] { emit({b.i32(lanes), width.vector, 1, unroll}); });
+    }
+    b.if_(width.doubled, [&] { emit({b.i32(widest_team), width.vector, 2, unroll}); });
+    if (fold.anatomy.lane_fold)
+      b.if_(width.lanes > widest_team, [&] { emit({b.i32(2 * widest_team), width.vector, 1, unroll, true}); });
+  }
+
+  /// Narrow teams take several ways, unless their rows are short, local and many.
+  void emit_rows(const TeamShape& shape, Val few_rows) const {
+    const int64_t lanes = shape.lanes.known().value_or(warp);
+    const Val one = b.i32(1);
+    if (!fold.reduces() || lanes > 8) return walk_rows(fold, shape, one);
+    const Val is_idle_or_far = few_rows | (reach * 4 > fold.count);
+    const Val wants_ways = is_idle_or_far | (mean >= fold.tuned("ways_mean", 32));
+    const Val some = lanes < 8 ? b.select(wants_ways, b.i32(4), one) : one;
+    const Val ways = b.select(mean >= 128, b.i32(warp / lanes), some);
+    b.if_(ways == 1, [&] { walk_rows(fold, shape, one); }, [&] { walk_rows(fold, shape, ways); });
+  }
+
+  void choose_for_lanes() const {
+    const Width width = measure_width();
+    const Val few_rows = has_few_rows(width.lanes);
+    const int worth_sharing = fold.is_uniform() ? 256 : fold.reduces() ? fold.tuned("few_rows_mean", 64) : 0;
+    Val suits_rows = even & !(few_rows & (mean >= worth_sharing));
+    if (!fold.is_uniform()) {
+      // Classes serve any rows, so a sparse operand needs no second kernel that loads by elements.
+      const Val is_wide = width.lanes >= 8, is_short = is_wide & (mean < fold.tuned("short_rows", 8));
+      suits_rows = (suits_rows & !is_short) & width.vectorised;
+    }
+    auto for_shapes = [&](Val vectorised, const std::function<void(const TeamShape&)>& emit) {
+      b.if_(vectorised, [&] { for_vector_shapes(width, emit); }, [&] { emit(width.by_elements); });
     };
     auto rows = [&] {
-      b.if_(
-          fold.is_uniform() ? vectorised : b.boolean(vector > 1),
-          [&] { for_vector_shapes(lanes, doubled, vector, emit_rows); }, [&] { emit_rows(scalar_shape); });
+      for_shapes(fold.is_uniform() ? width.vectorised : b.boolean(true),
+                 [&](const TeamShape& shape) { emit_rows(shape, few_rows); });
     };
     auto classes = [&] {
-      const RowClasses sorted = classify(lanes, pick(lanes == 2, narrow_ways, 1), unroll);
-      auto emit_classes = [&](const TeamShape& shape) {
+      const RowClasses sorted = classify(width.lanes, b.select(width.lanes == 2, b.i32(narrow_ways), b.i32(1)));
+      for_shapes(width.vectorised, [&](const TeamShape& shape) {
         walk_classes(fold, shape, sorted, shape.lanes.is(2) ? narrow_ways : 1);
-      };
-      b.if_(
-          vectorised, [&] { for_vector_shapes(lanes, doubled, vector, emit_classes); },
-          [&] { emit_classes(scalar_shape); });
+      });
       sorted.merge();
     };
-    b.if_(by_rows, rows, classes);
+    b.if_(suits_rows, rows, classes);
   }
 
   const Fold& fold;
   Builder& b;
   const int warp;
-  const Op* gathered = nullptr; // the stream of coordinates that select dense rows
-  Val gathered_bytes;           // of such a row
+  const int narrow_ways = fold.tuned("narrow_ways", 4); // that share a part, if a team has one or two lanes
+  const Op* gathered = nullptr;                         // the stream of coordinates that select dense rows
+  Val gathered_bytes;                                   // of such a row
   Val mean, even, reach;
   Val resident; // threads that keep the device busy
 };

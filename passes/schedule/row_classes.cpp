@@ -7,8 +7,8 @@
 namespace sparsec::passes {
 namespace {
 
-/// Partial results may take this many bytes, or one byte for this many entries if that is more.
-constexpr int64_t free_scratch = 16 << 10, entries_per_scratch_byte = 12;
+/// Partial results take at most one byte for this many entries: under 1% of a matrix.
+constexpr int64_t entries_per_scratch_byte = 16;
 
 class Counters {
 public:
@@ -51,8 +51,8 @@ RowClasses::RowClasses(const Fold& fold, const Limits& limits) : limits(limits),
   if (fold.is_uniform()) {
     const Val length = quotient(fold.entries, fold.count);
     const Val enough_blocks = b.create_one(Opcode::Processors, {}, Scalar::I64) * 16;
-    const Val shortest = max(shortest_piece(fold.entries), limits.longest_medium);
-    pieces_per_row = max(min(ceil_div(enough_blocks, fold.count), quotient(length, shortest)), 1);
+    const Val wanted = ceil_div(enough_blocks, fold.count);
+    pieces_per_row = max(min(wanted, quotient(length, limits.longest_medium)), 1);
     piece_length = ceil_div(ceil_div(length, pieces_per_row), 128) * 128;
     parts = medium_rows = b.i64(0);
     pieces = fold.count * pieces_per_row;
@@ -68,11 +68,6 @@ RowClasses::RowClasses(const Fold& fold, const Limits& limits) : limits(limits),
       *field = derived[n++];
   }
   kept.emplace(fold, slots);
-}
-
-Val RowClasses::shortest_piece(Val long_entries) const {
-  const Val budget = max(quotient(fold.entries, entries_per_scratch_byte), free_scratch);
-  return ceil_div(long_entries * slot_bytes(fold), budget);
 }
 
 Vals RowClasses::inspect() const {
@@ -97,8 +92,9 @@ Vals RowClasses::inspect() const {
   });
   const Val medium_count = counters.total(MediumRows), long_rows = counters.total(LongRows),
             long_entries = counters.total(LongEntries);
-  const Val length = max(shortest_piece(long_entries), limits.longest_medium * 4),
-            extra_pieces = quotient(long_entries, length);
+  const Val budget = ceil_div(fold.entries, entries_per_scratch_byte);
+  const Val shortest = ceil_div(long_entries * slot_bytes(fold), budget);
+  const Val length = max(shortest, limits.longest_medium * 4), extra_pieces = quotient(long_entries, length);
   const Vals lists{b.alloc(fold.position, parts + 1).named("cuts"),
                    b.alloc(fold.position, medium_count).named("medium"),
                    b.alloc(fold.position, (long_rows + extra_pieces) * 3).named("pieces"),

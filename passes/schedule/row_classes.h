@@ -37,7 +37,6 @@ public:
   void merge() const;
 
 private:
-  Val shortest_piece(Val long_entries) const;
   Vals inspect() const;
 
   const Fold& fold;

@@ -29,7 +29,7 @@ void finish_row(const Fold& fold, const Team& team, Val row, const Vals& folded)
 }
 
 /// Combines what the first team of each warp has. The block's first team gets the result.
-Vals combine_warps(const Fold& fold, const Team& team, Vals folded) {
+Vals combine_warps(const Fold& fold, const Team& team, const Vals& folded) {
   Builder& b = fold.b;
   const int warp = fold.target.warp_size, warps = walk_threads / warp, vector = team.shape.vector;
   const int64_t stride = team.shape.lanes.known().value_or(warp) * vector;
