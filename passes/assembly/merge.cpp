@@ -16,7 +16,7 @@ bool merge_operands(Site& site, const PointOperands& operands, const Context& co
                           concat(quoted_name(site.statement.destinations()[0]),
                                  " is assembled by merging the entries of ", join(names, ", ")));
   Merge merge(site, operands);
-  if (target.is_gpu()) emit_gpu_merge(merge, context);
+  if (target.is_gpu()) emit_gpu_merge(merge, target);
   else emit_cpu_merge(merge);
   merge.finish();
   return true;

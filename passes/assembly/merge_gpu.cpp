@@ -4,7 +4,6 @@
 // masks: its trace. To fill, each step gets a thread of its own, which finds its place in every operand and in the
 // result by counting bits. Neighbouring threads then touch neighbouring entries, and nothing is searched or compared.
 #include "passes/assembly/merge_sequence.h"
-#include "passes/schedule/fold.h"
 #include "passes/schedule/scan_block.h"
 
 namespace sparsec::passes {
@@ -18,7 +17,6 @@ constexpr int most_steps = mask_bits - 1; // an odd count keeps the threads of a
 constexpr int few_operands = 4;           // whose code is worth unrolling
 constexpr int steps_in_flight = 4;        // that a thread loads before it computes the first
 constexpr int resident_blocks = 10;       // which leaves registers for those loads
-constexpr int sector_bytes = 32;
 
 /// A trace has a mask for each operand, of the steps that take an entry from it. Two more say which steps end a row,
 /// and which give an entry of the result.
@@ -52,9 +50,9 @@ Val popcount(Val mask) { return mask.builder->apply(Opcode::Popcount, {mask}); }
 
 class GpuMerge {
 public:
-  GpuMerge(Merge& merge, const Context& context)
-      : merge(merge), b(merge.site.b), context(context), target(context.target), operands(merge.inputs.size()),
-        ended(operands), kept(operands + 1), words(trace_words(operands)),
+  GpuMerge(Merge& merge, const Target& target)
+      : merge(merge), b(merge.site.b), target(target), operands(merge.inputs.size()), ended(operands),
+        kept(operands + 1), words(trace_words(operands)),
         steps(steps_per_thread(operands, merge.key_type, target).value_or(1)), capacity(threads * steps) {}
 
   void emit() {
@@ -62,8 +60,7 @@ public:
     traces = b.alloc(U64, tiles * int64_t(words * threads)).named("traces");
     b.launch({tiles, threads}, "merge: count", [&] { count(); });
     merge.allocate_result();
-    b.launch({.blocks = tiles, .threads = threads, .min_blocks = tuned(context, "merge-blocks", resident_blocks)},
-             "merge: fill", [&] { fill(); });
+    b.launch({.blocks = tiles, .threads = threads, .min_blocks = resident_blocks}, "merge: fill", [&] { fill(); });
     b.free(traces);
   }
 
@@ -176,7 +173,7 @@ private:
     b.barrier();
 
     const bool is_light = operands <= few_operands && merge.site.statement.reductions().empty();
-    const int batch = is_light ? tuned(context, "merge-batch", steps_in_flight) : 1, owners = threads / mask_bits;
+    const int batch = is_light ? steps_in_flight : 1, owners = threads / mask_bits;
     const Val bit = 1 << remainder(b.thread_id(), mask_bits).to(U32), lower = bit - 1;
     const Val own = quotient(b.thread_id(), mask_bits);
     b.for_(b.i32(0), b.i32(threads), b.i32(batch * owners), [&](Val first) {
@@ -236,16 +233,6 @@ private:
     const Val base = merge.entries_before(tile()), row_ends = b.offset(merge.positions, from.row + 1);
     Vals trace;
     for (size_t word = 0; word < words; ++word) trace.push_back(trace_word(word)[b.thread_id()]);
-    if (tuned(context, "merge-prefetch", 0)) {
-      const Cut to = merge.tile_start(tile() + 1);
-      for (size_t k = 0; k < operands; ++k) {
-        const Val length = (to.at[k] - from.at[k]).to(I32);
-        b.for_(b.thread_id() * (sector_bytes / 4), length, b.i32(threads * sector_bytes / 4), [&](Val at) {
-          for (const Val array : {merge.inputs[k].keys, merge.inputs[k].values})
-            if (array.exists()) b.create(Opcode::Prefetch, {b.offset(array, from.at[k]), at}, Types{});
-        });
-      }
-    }
     for_each_step(from, trace, [&](const Step& step) {
       const Val number = resize(step.before[kept], I64), row = resize(step.before[ended], I64);
       b.store(row_ends, row, (base + number).to(row_ends.scalar()), {.mask = step.bits[ended]});
@@ -255,7 +242,6 @@ private:
 
   Merge& merge;
   Builder& b;
-  const Context& context;
   const Target& target;
   const size_t operands, ended, kept; // the last two number masks of a trace
   const size_t words;
@@ -269,6 +255,6 @@ bool fits_gpu_merge(size_t operands, const Target& target) {
   return steps_per_thread(operands, I64, target).has_value();
 }
 
-void emit_gpu_merge(Merge& merge, const Context& context) { GpuMerge(merge, context).emit(); }
+void emit_gpu_merge(Merge& merge, const Target& target) { GpuMerge(merge, target).emit(); }
 
 } // namespace sparsec::passes

@@ -98,7 +98,7 @@ private:
 };
 
 /// Each emits the launches that count and fill, between `cut_tiles` and `finish`.
-void emit_gpu_merge(Merge& merge, const Context& context);
+void emit_gpu_merge(Merge& merge, const Target& target);
 void emit_cpu_merge(Merge& merge);
 /// Whether a block's shared memory holds a tile of this many operands.
 bool fits_gpu_merge(size_t operands, const Target& target);

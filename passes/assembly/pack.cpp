@@ -8,7 +8,7 @@ class Packer {
 public:
   Packer(const Entries& entries, Val tensor, const Vals& sizes, const std::string& name)
       : entries(entries), b(*tensor.builder), tensor(tensor), format(*tensor.type().format), sizes(sizes), name(name),
-        count(b.i64(1)), position([this](Val) { return b.i64(0); }) {}
+        count(b.i64(1)), position([](Val entry) { return entry.builder->i64(0); }) {}
   Packer(const Packer&) = delete;
   Packer& operator=(const Packer&) = delete;
 
