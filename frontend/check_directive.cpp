@@ -17,7 +17,9 @@ using syntax::Stmt;
 
 /// The statement itself, or the only one in its braces.
 const Stmt& unwrapped(const Stmt& stmt) {
-  return stmt.kind == Stmt::Kind::Block && stmt.body.size() == 1 ? unwrapped(stmt.body[0]) : stmt;
+  const Stmt* inner = &stmt;
+  while (inner->kind == Stmt::Kind::Block && inner->body.size() == 1) inner = inner->body.data();
+  return *inner;
 }
 
 bool is_loop(const Stmt& stmt) { return stmt.kind == Stmt::Kind::For || stmt.kind == Stmt::Kind::Visit; }

@@ -40,11 +40,6 @@ Effects StatementChecker::effects_of_calls() {
     for (size_t n = 0; n < callee.parameters.size(); ++n)
       if (callee.parameters[n]->is_writable()) effects.assigns(call->operands[n]->symbol);
     for (auto [construct, location] : callee.orphans) check_nesting(construct, location, call);
-    int reach = depth + call->depth + callee.depth;
-    if (reach > limits::expression_depth)
-      env.error(call->location,
-                concat("calls and their blocks are nested more than ", limits::expression_depth, " deep"));
-    else function.depth = std::max(function.depth, reach);
   }
   return effects;
 }
@@ -52,7 +47,6 @@ Effects StatementChecker::effects_of_calls() {
 void StatementChecker::check(const Stmt& stmt, Block& out) {
   env.reported_names.clear();
   env.calls.clear();
-  function.depth = std::max(function.depth, depth);
   switch (stmt.kind) {
   case Stmt::Kind::Invalid:
     if (!stmt.name.empty()) scope->names[stmt.name.text] = {.term = env.invalid};

@@ -40,7 +40,7 @@ void ControlEmitter::emit_block(std::span<const Statement> block) {
 }
 
 void ControlEmitter::emit(const Statement& statement) {
-  bindings.spend(statement.location);
+  Step step(bindings, statement.location, Step::statement);
   b.location = statement.location;
   if (const auto* branch = std::get_if<statements::If>(&statement.form)) {
     emit_branches(number(*branch->condition), statement.effects, branch->yes, branch->no);

@@ -86,7 +86,7 @@ unsigned RegionEmitter::bound_constructs(unsigned constructs) const {
   return outer | (binding == OmpParallel ? OmpFor : OmpSimd);
 }
 
-void RegionEmitter::with_copies(const std::vector<Copy>& copies, ir::Attributes reduction,
+void RegionEmitter::with_copies(const std::vector<Copy>& copies, const ir::Attributes& reduction,
                                 const std::function<void()>& body) {
   Vals originals;
   for (const auto& [symbol, initialized, operation] : copies) {

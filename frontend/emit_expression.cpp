@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "frontend/limits.h"
+#include "ir/text.h"
 
 namespace sparsec::frontend {
 
@@ -20,8 +21,11 @@ bool is_at_most(Val a, Val b) { return a.same(b) || (a.known() && b.known() && a
 
 } // namespace
 
-void Bindings::spend(ir::Location location) {
-  if (++emitted > limits::operations) throw TooLarge{location};
+Step::Step(Bindings& bindings, ir::Location location, int depth) : bindings(bindings), depth(depth) {
+  if (++bindings.emitted > limits::operations)
+    throw TooLarge{location, concat("the program expands to more than ", limits::operations, " operations")};
+  if ((bindings.depth += depth) > limits::inlined_depth)
+    throw TooLarge{location, "with its 'fn's written in place, the program is nested too deeply"};
 }
 
 Val emit_literal(ir::Builder& builder, const Term& literal) {
@@ -46,7 +50,7 @@ Val ExpressionEmitter::or_zero(Maybe x) {
 Maybe ExpressionEmitter::emit(const Term& term) {
   for (const ExpressionEmitter* emitter = this; emitter; emitter = emitter->outer)
     if (auto found = emitter->done.find(&term); found != emitter->done.end()) return found->second;
-  bindings.spend(term.location);
+  Step step(bindings, term.location);
   ir::Location around = std::exchange(b.location, term.location);
   Maybe result = compute(term);
   b.location = around;

@@ -12,9 +12,10 @@ struct Maybe {
   ir::Val present, value;
 };
 
-/// Thrown when a program expands past `limits::operations`.
+/// Thrown when a program expands past a limit.
 struct TooLarge {
   ir::Location location;
+  std::string message;
 };
 
 /// What each symbol stands for at the insertion point.
@@ -22,10 +23,21 @@ struct Bindings {
   std::map<const Symbol*, ir::Val> values; // a number, or a tensor; of rank 0 for a scalar on the device
   std::map<const Symbol*, ir::Vals> sizes;
   std::map<const Symbol*, std::pair<ir::Val, ir::Val>> ranges; // of indices
-  int emitted = 0;
+  int emitted = 0, depth = 0;
+};
 
-  /// Counts one more term or statement towards the limit.
-  void spend(ir::Location location);
+/// Counts a term or a statement towards the limits, and towards the depth while it lives.
+class Step {
+public:
+  static constexpr int term = 1, statement = 6; // by the stack that they take
+
+  Step(Bindings& bindings, ir::Location location, int depth = term);
+  Step(const Step&) = delete;
+  ~Step() { bindings.depth -= depth; }
+
+private:
+  Bindings& bindings;
+  int depth;
 };
 
 /// Emits the terms of one region, each once. A region within it has an emitter of its own.

@@ -7,7 +7,6 @@
 #include "frontend/check_type.h"
 #include "frontend/emit_control.h"
 #include "frontend/emit_region.h"
-#include "frontend/limits.h"
 #include "ir/rewriter.h"
 #include "ir/text.h"
 
@@ -257,7 +256,7 @@ void emit_kernels(const Program& program, const Options& options, ir::Module& mo
     for (const Function* kernel : program.kernels) KernelEmitter(builder, bindings, options).emit_func(*kernel);
     ir::remove_dead_code(*module.body);
   } catch (const TooLarge& limit) {
-    diagnostics.error(limit.location, concat("the program expands to more than ", limits::operations, " operations"));
+    diagnostics.error(limit.location, limit.message);
   }
 }
 

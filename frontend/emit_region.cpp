@@ -26,7 +26,7 @@ Val RegionEmitter::number(const Term& term) {
 
 Val RegionEmitter::value(const Term& term) {
   if (auto found = done.find(&term); found != done.end()) return found->second;
-  bindings.spend(term.location);
+  Step step(bindings, term.location);
   ir::Location around = std::exchange(b.location, term.location);
   Val computed = compute(term);
   b.location = around;

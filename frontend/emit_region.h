@@ -60,7 +60,7 @@ private:
   void emit_directive(const statements::Directive& directive, bool alone);
   void emit_governed(const statements::Directive& directive);
   Loop collapsed(const statements::Directive& directive);
-  void with_copies(const std::vector<statements::Copy>& copies, ir::Attributes reduction,
+  void with_copies(const std::vector<statements::Copy>& copies, const ir::Attributes& reduction,
                    const std::function<void()>& body);
   unsigned bound_constructs(unsigned constructs) const;
 

@@ -119,7 +119,7 @@ void report(const ir::Diagnostics& found, const std::vector<File>& files, ir::Di
 
 } // namespace
 
-std::optional<ir::Module> translate(std::shared_ptr<const ir::SourceFile> file, const Options& options,
+std::optional<ir::Module> translate(const std::shared_ptr<const ir::SourceFile>& file, const Options& options,
                                     ir::Diagnostics& diagnostics) {
   Program program;
   ir::Diagnostics found;

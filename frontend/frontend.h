@@ -18,7 +18,7 @@ struct Options {
 
 /// A func for each kernel of the file and of those it imports, or nothing if there was an error. `module.files` lists
 /// the file and its imports. `diagnostics` keeps alive the files that its locations point to.
-std::optional<ir::Module> translate(std::shared_ptr<const ir::SourceFile> file, const Options& options,
+std::optional<ir::Module> translate(const std::shared_ptr<const ir::SourceFile>& file, const Options& options,
                                     ir::Diagnostics& diagnostics);
 
 } // namespace sparsec::frontend

@@ -244,7 +244,6 @@ struct Function {
   std::optional<ir::Scalar> result;
   bool is_extern = false, spmd_amenable = false;
   std::vector<Orphan> orphans;
-  int depth = 0; // of the blocks in it and in what it calls
   Block body;
 };
 

@@ -36,6 +36,14 @@ TEST_CASE("an argument is shared, and a body that doubles is stopped") {
   CHECK(messages(doubling + kernel("y = f59(x);")) == Contains("expand to more than"));
 }
 
+TEST_CASE("calls count towards the depth") {
+  std::string chain = "fn f0(a: f32) -> f32 { return a; }";
+  for (int n = 1; n < 20; ++n)
+    chain += concat("fn f", n, "(a: f32) -> f32 { return f", n - 1, "(a)", repeat(" + a", 500), "; }");
+  CHECK(run(chain + kernel("\n#pragma omp target\ny = f5(x);")).module);
+  CHECK(messages(chain + kernel("\n#pragma omp target\ny = f19(x);")) == Contains("nested too deeply"));
+}
+
 TEST_CASE("errors stop at a hundred") {
   CHECK(messages(kernel(repeat("y = z;\n", 500))) == Contains("test.sk:101:5: error: too many errors"));
 }

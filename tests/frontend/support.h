@@ -17,7 +17,7 @@ struct Translation {
 inline Translation run(std::string text, const Options& options = {}, std::string path = "test.sk") {
   ir::Diagnostics diagnostics;
   auto file = std::make_shared<ir::SourceFile>(ir::SourceFile{std::move(path), std::move(text)});
-  Translation result{translate(std::move(file), options, diagnostics)};
+  Translation result{translate(file, options, diagnostics)};
   CHECK(result.module.has_value() != diagnostics.has_errors());
   if (result.module) CHECK(ir::verify(*result.module, diagnostics));
   for (const ir::Diagnostic& diagnostic : diagnostics.all()) result.messages += render(diagnostic);
