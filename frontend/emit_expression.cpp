@@ -24,7 +24,8 @@ bool is_at_most(Val a, Val b) { return a.same(b) || (a.known() && b.known() && a
 Step::Step(Bindings& bindings, ir::Location location, int depth) : bindings(bindings), depth(depth) {
   if (++bindings.emitted > limits::operations)
     throw TooLarge{location, concat("the program expands to more than ", limits::operations, " operations")};
-  if ((bindings.depth += depth) > limits::inlined_depth)
+  bindings.depth += depth;
+  if (bindings.depth > limits::inlined_depth)
     throw TooLarge{location, "with its 'fn's written in place, the program is nested too deeply"};
 }
 
