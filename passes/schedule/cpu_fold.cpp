@@ -27,19 +27,32 @@ public:
     const Partition partition(fold, work, quotient(work, 2), row_weight);
     b.launch({partition.parts, 1}, "tasks of equal work", [&] {
       const Partition::Part part = partition.part(b.block_id());
-      b.for_(b.i64(0), part.rows, b.i64(1), {part.first_entry}, [&](Val local, const Vals& begin) {
-        const Val row = part.first_row + local, end = min(fold.begin(row + 1), part.last_entry);
+      // Only the first and last rows can be split. With one lane, testing every row for that would show.
+      const bool peels = fold.width.is(1) && fold.reduces();
+      const Val last = part.rows - 1;
+      b.for_(b.i64(0), part.rows, peels ? max(last, 1) : b.i64(1), [&](Val local) {
+        const Val row = part.first_row + local, begin = max(fold.begin(row), part.first_entry);
+        const Val end = min(fold.begin(row + 1), part.last_entry);
         for_chunks(fold.width, {}, [&](const Lanes& lanes, const Vals&) {
-          partition.deliver(part, local, lanes, fold_row(row, begin[0], end, lanes));
+          partition.deliver(part, local, lanes, fold_row(row, begin, end, lanes));
           return Vals{};
         });
-        return Vals{end};
       });
+      if (peels) fold_whole_rows(part.first_row + 1, part.first_row + last);
     });
     partition.merge();
   }
 
 private:
+  void fold_whole_rows(Val first, Val last) const {
+    const Lanes lane = Lanes::at(b.i64(0));
+    b.for_(first, last, b.i64(1), {fold.begin(min(first, fold.count))}, [&](Val row, const Vals& begin) {
+      const Val end = fold.begin(row + 1);
+      fold.finish(row, lane, fold_row(row, begin[0], end, lane));
+      return Vals{end};
+    });
+  }
+
   /// Covers the lanes with the widest chunks that fit, and the rest with single vectors under a mask.
   Vals for_chunks(Val extent, Vals carried, const std::function<Vals(const Lanes&, const Vals&)>& body) const {
     if (extent.is(1)) return body(Lanes::at(b.i64(0)), carried);
@@ -63,7 +76,7 @@ private:
 
   void prefetch(Val position, const Lanes& lanes) const {
     Instance ahead(anatomy, fold.host, lanes, b.boolean(true));
-    const Val distance = position + fold.tuned("prefetch", 12);
+    const Val distance = position + fold.tuned("prefetch", 24);
     fold.bind_position(ahead, min(distance, fold.entries - 1));
     for (const Op* gather : anatomy.gathers) {
       if ((anatomy.variance(*gather) & OfSegment) || !gather->operands[2]->constant) continue;
