@@ -6,6 +6,7 @@
 #include <chrono>
 #include <limits>
 #include <stdexcept>
+#include <thread>
 
 namespace sparsec::bench {
 namespace {
@@ -30,6 +31,12 @@ double median_seconds(const Call& call, double first) {
 /// Times a contender that has run before. One call is enough to show that it cannot come near `to_beat`.
 void time_warm(const Problem& problem, const Contender& contender, double to_beat, Measurement& measurement) {
   constexpr double launch_and_wait = 50e-6, too_slow_to_replay = 0.02;
+  if (!machine::traits().queues) {
+    // The idle threads of the last contender spin for a while, on the cores that this one needs.
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    const auto warm = std::chrono::steady_clock::now() + std::chrono::milliseconds(20);
+    while (std::chrono::steady_clock::now() < warm) contender.run();
+  }
   const double once = measurement.seconds = waited_seconds(contender.run);
   if (once > 2 * to_beat + launch_and_wait) return;
   const bool waits = assembles(problem.operation) || problem.operation == Operation::MaskedSquareSum;

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64, SPINS = 1 << 13, CLAIMS_PER_THREAD = 16 };
+enum { CACHE_LINE = 64, SPINS = 1 << 13, SPINS_PER_YIELD = 64, CLAIMS_PER_THREAD = 16 };
 
 struct Threads {
   alignas(CACHE_LINE) _Atomic uint64_t end; // of the job's numbers; storing it publishes the next three fields
@@ -32,7 +32,9 @@ struct Threads {
   pthread_t* workers;
 };
 
-static void relax(void) {
+/// The thread that is awaited may be queued on this very core, so a spin gives way now and then.
+static void relax(int64_t spin) {
+  if (spin % SPINS_PER_YIELD == SPINS_PER_YIELD - 1) sched_yield();
 #if defined(__x86_64__)
   __builtin_ia32_pause();
 #elif defined(__aarch64__)
@@ -60,7 +62,7 @@ static bool has_news(Threads* threads, uint64_t seen) {
 static void await_news(Threads* threads, uint64_t seen) {
   for (int spin = 0; spin < SPINS; ++spin) {
     if (has_news(threads, seen)) return;
-    relax();
+    relax(spin);
   }
   pthread_mutex_lock(&threads->mutex);
   atomic_fetch_add(&threads->sleepers, 1);
@@ -135,8 +137,5 @@ void sparsec_threads_run(Threads* threads, Task task, const void* job, int64_t c
   atomic_store(&threads->end, end);
   wake_sleepers(threads);
   help(threads, end);
-  for (int64_t spin = 0; atomic_load(&threads->done) != end; ++spin) {
-    if (spin < SPINS) relax();
-    else sched_yield();
-  }
+  for (int64_t spin = 0; atomic_load(&threads->done) != end; ++spin) relax(spin);
 }
